@@ -13,9 +13,9 @@ def main() -> NoReturn:
     gc.set_threshold(200_000)  # imports make many objects and no garbage
     _prepare_streams()
 
-    from isoclass import interrupts
+    from isoclass.runtime import signals
 
-    interrupts.watch()
+    signals.watch()
 
     from isoclass.cli.main import run_command_line
 

@@ -16,7 +16,7 @@ from support import ISOCLASS, SHORE, SHORE16, refusal, report, run
 
 from isoclass.cli.classic import translate
 from isoclass.cli.main import COMMANDS, command
-from isoclass.parallel import available_cores
+from isoclass.runtime.parallel import available_cores
 
 
 def parsed(name, *words):
@@ -195,7 +195,7 @@ def test_a_cpu_quota_limits_the_threads(membership, files):
 
 
 def test_an_affinity_mask_limits_the_threads():
-    code = "from isoclass.parallel import available_cores; print(available_cores())"
+    code = "from isoclass.runtime.parallel import available_cores; print(available_cores())"
     one = {min(os.sched_getaffinity(0))}
     assert (
         subprocess.check_output([sys.executable, "-c", code], preexec_fn=lambda: os.sched_setaffinity(0, one)) == b"1\n"

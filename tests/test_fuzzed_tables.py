@@ -8,12 +8,12 @@ from rasterio.crs import CRS
 from support import GRID, square, write_sites
 
 from isoclass.errors import IsoclassError
-from isoclass.io.grid import Grid
-from isoclass.io.priors import Priors
+from isoclass.io.raster.grid import Grid
 from isoclass.io.request import SitesRequest
-from isoclass.io.sites import open_sites
-from isoclass.io.table import Row
-from isoclass.legend import MapClass
+from isoclass.io.tables.priors import Priors
+from isoclass.io.tables.sheet import Row
+from isoclass.scene.sites import open_sites
+from isoclass.stats.legend import MapClass
 
 IMAGE = Grid(40, 40, GRID["transform"], CRS.from_string(GRID["crs"]))
 PIECES = [

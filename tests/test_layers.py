@@ -1,43 +1,43 @@
-"""Imports point down the list in isoclass/__init__.py."""
+"""The folders are the layers: imports point down."""
 
 import ast
 
 from support import ROOT
 
-PACKAGE = ROOT / "isoclass"
-OTHERS = "*"
-LAYERS = [
-    {"limits", "defaults", "journal", "__version__"},
-    {"kernels"},
-    {OTHERS},
-    {"io"},
-    {"methods"},
-    {"run", "cluster", "class_report", "signature_report", "pictures"},
-    {"pipeline", "tools"},
-    {"cli", "__main__"},
-]
-HEIGHTS = {name: height for height, names in enumerate(LAYERS) for name in names}
+LAYERS = "errors limits defaults runtime kernels stats io scene methods reports tools cli".split()  # noqa: SIM905
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in (ROOT / "isoclass").rglob("*.py")
+}
 
 
-def imports():
-    """The part of the package that imports, and the dotted name that it imports, split."""
-    for path in PACKAGE.rglob("*.py"):
-        part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                yield from ((part, (prefix + alias.name).split(".")) for alias in node.names)
+def imports(module):
+    """Those inside functions and those for type checkers count too."""
+    for node in ast.walk(ast.parse(MODULES[module].read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            for alias in node.names:
+                yield full if (full := f"{node.module}.{alias.name}") in MODULES else node.module
 
 
-def height(part):
-    return HEIGHTS.get(part, HEIGHTS[OTHERS])
+INNER = {
+    module: {name for name in imports(module) if name.startswith("isoclass.")}
+    for module in MODULES
+    if module not in ("isoclass", "isoclass.__main__")
+}
+
+
+def height(module):
+    return LAYERS.index(module.split(".")[1])
 
 
 def test_imports_point_down():
-    pairs = {(part, name[1]) for part, name in imports() if name[0] == "isoclass" and name[1:]}
-    assert ("methods", "io") in pairs
-    assert not {(part, used) for part, used in pairs if height(used) > height(part)}
+    assert "isoclass.errors" in INNER["isoclass.scene.scene"]
+    upward = {(module, used) for module, names in INNER.items() for used in names if height(used) > height(module)}
+    assert {module for module, _ in upward} <= {"isoclass.runtime.dask_executor"}
 
 
-def test_only_kernels_import_numba():
-    assert {part for part, name in imports() if name[0] == "numba"} == {"kernels"}
+def test_only_the_jit_folder_imports_numba():
+    users = {module for module in MODULES if any(name.startswith(("numba", "llvmlite")) for name in imports(module))}
+    assert {module.rpartition(".")[0] for module in users} == {"isoclass.kernels.jit"}

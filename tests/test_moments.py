@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from isoclass.moments import CHUNK_VALUES, Moments, merge_into, moments_by_group
+from isoclass.stats.moments import CHUNK_VALUES, Moments, merge_into, moments_by_group
 
 
 @given(st.integers(0, 1000), st.sampled_from(["uint8", "int16", "uint32", "float32", "float64"]), st.integers(0, 200))

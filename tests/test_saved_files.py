@@ -13,12 +13,12 @@ from hypothesis import strategies as st
 from signature_support import COVERS, TRANSFORM, save
 from support import SHORE, read, write
 
-from isoclass import journal
-from isoclass.band_selection import best_bands
 from isoclass.cli.main import isoclass
 from isoclass.errors import IsoclassError
-from isoclass.io.signature_file import dump_signatures, parse_signatures, read_signatures
-from isoclass.rules import gaussian
+from isoclass.io.signatures.files import dump_signatures, parse_signatures, read_signatures
+from isoclass.runtime import journal
+from isoclass.stats.band_selection import best_bands
+from isoclass.stats.rules import gaussian
 
 EXAMPLES = 150
 WORDS = ["", "0", "-1", "1", "2", "255", "1e-320", "1e-70", "1e37", "1e75", "1e999", "9" * 30, "NaN", "null", "true"]
@@ -116,7 +116,7 @@ def test_extreme_statistics(classes):
         )
         command("separability", "s.json")
         with suppress(IsoclassError), journal.recording(live=False):
-            assert np.isfinite(gaussian(read_signatures("s.json"))[0].contest.centres).all()
+            assert np.isfinite(gaussian(read_signatures("s.json"))[0].discriminant.centres).all()
             if len(means) > 1:
                 assert 0 <= best_bands(read_signatures("s.json"), min(2, len(means[0])), 3).subsets[0].overlap <= 1
 

@@ -220,7 +220,7 @@ def test_a_read_only_install_with_no_home_and_a_changed_kernel():
     environment = {"PYTHONPATH": "site", "PYTHONDONTWRITEBYTECODE": "1", "HOME": "/dev/null/home", "TMPDIR": "spare"}
     assert not run(*QUICK, "a.tif", env=environment).stderr
     assert sorted(Path("site").rglob("*")) == installed and list(Path("spare").glob("isoclass-*/*.kernel"))
-    callee = Path("site/isoclass/kernels/lanes_llvm.py")
+    callee = Path("site/isoclass/kernels/jit/lanes_llvm.py")
     callee.chmod(0o644)
     callee.write_text(callee.read_text().replace('"sub": "fsub"', '"sub": "fadd"'))
     run(*QUICK, "b.tif", env=environment)

@@ -5,21 +5,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from isoclass import journal
 from isoclass.cli import console
 from isoclass.cli.batch_reports import Reports
 from isoclass.cli.execute import report_file, resources_for, settings_for
 from isoclass.cli.requests import Options
 from isoclass.cli.scene_list import Listed, is_pattern, read_scene_list
 from isoclass.errors import FileError, IsoclassError, UsageError, unexpected
-from isoclass.io.formats import format_of
 from isoclass.io.publish import Outputs
-from isoclass.io.raster import Raster, gdal_environment, local_file
+from isoclass.io.raster.dataset import Raster, gdal_environment, local_file
+from isoclass.io.raster.formats import format_of
 from isoclass.io.request import SUFFIX_FORMATS
-from isoclass.io.signature_file import read_signatures
-from isoclass.parallel import FAR_AHEAD, Executor, Resources
-from isoclass.pipeline import Job, classify
-from isoclass.run import Outcome, Settings, perform
+from isoclass.io.signatures.files import read_signatures
+from isoclass.runtime import journal
+from isoclass.runtime.parallel import FAR_AHEAD, Executor, Resources
+from isoclass.tools.classify import Job, classify
+from isoclass.tools.run import Outcome, Settings, perform
 
 SMALL_SCENE_BYTES = 16 << 20  # such scenes have too few blocks to share out, so whole scenes are
 OWN_INPUTS = ("mask", "training", "signatures")
@@ -137,7 +137,7 @@ def _check_before_any_work(tasks: list[Task], options: Options) -> list[Task]:
 
 def _outcomes(tasks: list[Task], resources: Resources) -> Iterator[Outcome]:
     if resources.blocks.is_remote:
-        from isoclass.cluster import OnWorker
+        from isoclass.runtime.dask_executor import OnWorker
 
         # Dask repeats a task whose worker died, even a finished one. Older outputs were refused above.
         tasks = [replace(task, settings=replace(task.settings, overwrite=True)) for task in tasks]

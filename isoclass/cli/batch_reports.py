@@ -4,7 +4,7 @@ import json
 
 from isoclass.cli.execute import NOWHERE, PRINTER, deliver
 from isoclass.errors import IsoclassError
-from isoclass.report import Column, Table
+from isoclass.reports.report import Column, Table
 
 
 class Reports:

@@ -6,7 +6,7 @@ from types import ModuleType
 from isoclass.cli.execute import execute
 from isoclass.cli.requests import Options, exactly_one, parameters_from, raster_target, scene_request, sites_request
 from isoclass.errors import UsageError
-from isoclass.pipeline import Job, classify
+from isoclass.tools.classify import Job, classify
 
 
 def run_classifier(method: ModuleType, options: Options) -> None:

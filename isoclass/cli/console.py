@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from isoclass import interrupts, journal
-from isoclass.safe_text import printable, without_secrets
+from isoclass.runtime import journal, signals
+from isoclass.runtime.text import printable, without_secrets
 
 
 class Console(journal.Listener):
@@ -68,7 +68,7 @@ CONSOLE = Console()
 def install(program: str) -> None:
     CONSOLE.program = program
     journal.listen(CONSOLE)
-    interrupts.cleanups.append(CONSOLE.clear_progress)
+    signals.cleanups.append(CONSOLE.clear_progress)
 
 
 def error(text: str) -> None:

@@ -14,8 +14,8 @@ from isoclass.cli.console import CONSOLE
 from isoclass.cli.requests import Options
 from isoclass.errors import FileError, UsageError
 from isoclass.io.publish import is_device
-from isoclass.parallel import DEFAULT_MEMORY, Executor, Resources, Threads, available_cores
-from isoclass.run import Settings, Tool, perform
+from isoclass.runtime.parallel import DEFAULT_MEMORY, Executor, Resources, Threads, available_cores
+from isoclass.tools.run import Settings, Tool, perform
 
 TERMINAL, PRINTER, NOWHERE = "TERM", "LP", "--"
 PRINTER_SECONDS = 60
@@ -42,7 +42,7 @@ def resources_for(options: Options) -> Iterator[Resources]:
         threads = stack.enter_context(closing(Threads(options.get("threads") or available_cores())))
         blocks: Executor = threads
         if options.get("scheduler"):
-            from isoclass.cluster import Cluster
+            from isoclass.runtime.dask_executor import Cluster
 
             logging.getLogger("distributed").handlers.clear()
             logging.getLogger("distributed").addHandler(logging.NullHandler())

@@ -7,9 +7,10 @@ from importlib import import_module
 
 import click
 
-from isoclass import __version__, interrupts
+from isoclass import __version__
 from isoclass.cli import console
 from isoclass.errors import IsoclassError, UsageError, unexpected
+from isoclass.runtime import signals
 
 PURPOSES = {
     "The classic classifiers": ("isodata", "kmeans", "hindu", "mindist", "parallelepiped", "maxlik"),
@@ -68,7 +69,7 @@ def run_command_line(arguments: Sequence[str]) -> int:
                 isoclass.invoke(context)
             return 0
         finally:
-            with interrupts.stopping:  # a signal's cleanup breaks the work, and that is no error to show
+            with signals.stopping:  # a signal's cleanup breaks the work, and that is no error to show
                 pass
     except click.exceptions.Exit as leaving:
         return leaving.exit_code

@@ -1,1 +1,1 @@
-"""Everything that reads or writes a file."""
+"""Bytes only: rasters, vectors, tables, signature formats and safe publishing."""

@@ -1,6 +1,6 @@
-"""The one path by which outputs reach their names: check, draft beside the target, then rename.
+"""The one path by which outputs reach their names: check, stage beside the target, then rename.
 
-A draft lives in a hidden folder that its run holds a lock on. A later run can thus tell the
+A staged output lives in a hidden folder that its run holds a lock on. A later run can thus tell the
 leftovers of a killed run from the work of a live one, and clear them.
 """
 
@@ -17,30 +17,30 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from glob import escape, glob
 
-from isoclass import interrupts
 from isoclass.errors import FileError, UsageError
+from isoclass.runtime import signals
 
-DRAFT_PREFIX = ".isoclass-"
+STAGING_PREFIX = ".isoclass-"
 
-_drafts: set["Draft"] = set()
+_staged_outputs: set["StagedOutput"] = set()
 _lock = threading.RLock()  # held while renaming, so that a signal waits for the end of it
 
 
-class Draft:
+class StagedOutput:
     """Whatever is written in `folder` appears beside `target` on publishing; `stale` files go."""
 
     def __init__(self, target: str, overwrite: bool, stale: Sequence[str]) -> None:
         self.target, self.overwrite, self.stale = target, overwrite, stale
         self.parent, self.name = os.path.split(os.path.abspath(target) if not os.path.dirname(target) else target)
         self.parent = os.path.realpath(self.parent)
-        prefix = f"{DRAFT_PREFIX}{hashlib.sha256(os.fsencode(self.name)).hexdigest()[:12]}-"
+        prefix = f"{STAGING_PREFIX}{hashlib.sha256(os.fsencode(self.name)).hexdigest()[:12]}-"
         with _lock, _locked(self.parent):
             for leftover in glob(os.path.join(escape(self.parent), prefix + "*")):
                 _remove_if_abandoned(leftover)
             self.folder = tempfile.mkdtemp(prefix=prefix, dir=self.parent)
             self._handle = os.open(self.folder, os.O_RDONLY)
             _try_lock(self._handle, fcntl.LOCK_EX)
-            _drafts.add(self)
+            _staged_outputs.add(self)
         self.path = os.path.join(self.folder, self.name)
 
     def write(self, content: str | bytes) -> None:
@@ -69,8 +69,8 @@ class Draft:
 
     def discard(self) -> None:
         with _lock:
-            if self in _drafts:
-                _drafts.remove(self)
+            if self in _staged_outputs:
+                _staged_outputs.remove(self)
                 # Renamed first, so that a writer still at work cannot add a file behind the sweep.
                 with suppress(OSError):
                     os.rename(self.folder, self.folder + "-")
@@ -86,18 +86,18 @@ class Outputs:
         self._inputs = {identity(path): path for path in inputs}
         self._overwrite = overwrite
         self._claimed: set[str] = set()
-        self._drafts: list[Draft] = []
+        self._staged_outputs: list[StagedOutput] = []
 
     def claim(
         self, path: str, companions: Sequence[str] = (), stale: Sequence[str] = (), replace: bool = False
-    ) -> Draft:
+    ) -> StagedOutput:
         self.check(path, companions, stale, replace)
         try:
-            draft = Draft(path, self._overwrite or replace, stale)
+            staged = StagedOutput(path, self._overwrite or replace, stale)
         except OSError as error:
             raise _unwritable(path, error.strerror) from error
-        self._drafts.append(draft)
-        return draft
+        self._staged_outputs.append(staged)
+        return staged
 
     def check(
         self, path: str, companions: Sequence[str] = (), stale: Sequence[str] = (), replace: bool = False
@@ -126,35 +126,35 @@ class Outputs:
             raise _unwritable(path, "it is read-only")
 
     def discard(self) -> None:
-        for draft in self._drafts:
-            draft.discard()
+        for staged in self._staged_outputs:
+            staged.discard()
 
 
-def publish(*drafts: Draft | None) -> None:
-    """Rename finished drafts into place. Give the main output last: once it exists, so do the others."""
-    ready = [draft for draft in drafts if draft]
-    for draft in ready:
-        with writing(draft.target):
-            draft.sync()
+def publish(*outputs: StagedOutput | None) -> None:
+    """Rename finished outputs into place. Give the main output last: once it exists, so do the others."""
+    ready = [staged for staged in outputs if staged]
+    for staged in ready:
+        with writing(staged.target):
+            staged.sync()
     if not ready:
         return
     with writing(ready[-1].target), _lock, _locked(ready[-1].parent):
-        for draft in ready:
-            if not draft.overwrite and os.path.lexists(draft.target):  # another run got there first
-                raise _exists(draft.target)
-        for draft in ready:
-            with writing(draft.target):
-                draft.move_into_place()
+        for staged in ready:
+            if not staged.overwrite and os.path.lexists(staged.target):  # another run got there first
+                raise _exists(staged.target)
+        for staged in ready:
+            with writing(staged.target):
+                staged.move_into_place()
 
 
 def _abandon_all() -> None:
-    """For a process about to die: remove every draft, and let no other begin or be published."""
+    """For a process about to die: remove every staged output, and let no other begin or be published."""
     _lock.acquire()
-    for draft in list(_drafts):
-        draft.discard()
+    for staged in list(_staged_outputs):
+        staged.discard()
 
 
-interrupts.cleanups.insert(0, _abandon_all)
+signals.cleanups.insert(0, _abandon_all)
 
 
 @contextmanager

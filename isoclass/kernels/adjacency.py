@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from isoclass.kernels.native import kernel
+from isoclass.kernels.jit.native import kernel
 
 BATCH = 1 << 16
 MOST_CHILD_PAIRS = 3 * 256

@@ -4,22 +4,30 @@ import math
 
 import numpy as np
 
-from isoclass.kernels.native import kernel
+from isoclass.kernels.jit.native import kernel
 
 TAIL_IS_ZERO = 1400.0  # exp(-x / 2) underflows soon after, and the tail is nil for any permitted band count
 
 
-def chi_square_tail(squares: np.ndarray, valid: np.ndarray, freedom: int, dtype: type = np.float32) -> np.ndarray:
+def chi_square_tail(
+    squares: np.ndarray, valid: np.ndarray, degrees_of_freedom: int, dtype: type = np.float32
+) -> np.ndarray:
     tails: np.ndarray = np.empty(len(squares), dtype)
-    _tail(squares, valid, 1 / (np.arange(1, freedom // 2 + 1) + freedom % 2 / 2), bool(freedom % 2), tails)
+    _tail(
+        squares,
+        valid,
+        1 / (np.arange(1, degrees_of_freedom // 2 + 1) + degrees_of_freedom % 2 / 2),
+        bool(degrees_of_freedom % 2),
+        tails,
+    )
     return tails
 
 
-def chi_square_quantile(tail: float, freedom: int) -> float:
+def chi_square_quantile(tail: float, degrees_of_freedom: int) -> float:
     """The value whose upper tail is `tail`, by bisection."""
     low, high = 0.0, TAIL_IS_ZERO
     while low < (middle := (low + high) / 2) < high:
-        if chi_square_tail(np.array([middle]), np.ones(1, bool), freedom, np.float64)[0] < tail:
+        if chi_square_tail(np.array([middle]), np.ones(1, bool), degrees_of_freedom, np.float64)[0] < tail:
             high = middle
         else:
             low = middle

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from isoclass.kernels.native import kernel
+from isoclass.kernels.jit.native import kernel
 from isoclass.limits import NODATA
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isoclass.kernels.lanes import (
+from isoclass.kernels.jit.lanes import (
     LANES,
     Lanes,
     any_set,
@@ -20,7 +20,7 @@ from isoclass.kernels.lanes import (
     store,
     where,
 )
-from isoclass.kernels.native import Fixed, helper, kernel, unrolled
+from isoclass.kernels.jit.native import Fixed, helper, kernel, unrolled
 from isoclass.limits import NODATA, UNCLASSIFIED
 
 
@@ -34,7 +34,7 @@ class Metric(IntEnum):
 
 
 @dataclass(frozen=True)
-class Contest:
+class Discriminant:
     """The class with the lowest distance + penalty wins a pixel; ties go to the first.
 
     Pixels are multiplied by `scales` first. `centres` are in the metric's own space, `boxes` in the image's units.
@@ -57,10 +57,10 @@ class Decision(NamedTuple):
     in_several_boxes: int
 
 
-def decide(contest: Contest, pixels: np.ndarray, valid: np.ndarray, with_distances: bool = False) -> Decision:
+def decide(discriminant: Discriminant, pixels: np.ndarray, valid: np.ndarray, with_distances: bool = False) -> Decision:
     """Label `pixels` (bands, n)."""
     bands, count = pixels.shape
-    if contest.centres.shape != (len(contest.ids), bands) or len(valid) != count:
+    if discriminant.centres.shape != (len(discriminant.ids), bands) or len(valid) != count:
         raise ValueError("the classes and the pixels differ in shape")
     labels = np.empty(count, np.uint8)
     distances = np.empty(count if with_distances else 0)
@@ -68,23 +68,25 @@ def decide(contest: Contest, pixels: np.ndarray, valid: np.ndarray, with_distanc
     _decide(
         pixels,
         valid,
-        contest.ids.astype(np.float64),
-        np.ascontiguousarray(contest.centres, np.float64),
-        contest.scales,
-        contest.whitening,
-        contest.penalties,
-        float(contest.limit),
-        np.empty((0, 0, 0), pixels.dtype) if contest.boxes is None else _boxes_as(contest.boxes, pixels.dtype),
-        1.0 if contest.sole_box else np.inf,
-        Fixed(contest.metric),
-        contest.boxes is not None,
+        discriminant.ids.astype(np.float64),
+        np.ascontiguousarray(discriminant.centres, np.float64),
+        discriminant.scales,
+        discriminant.whitening,
+        discriminant.penalties,
+        float(discriminant.limit),
+        np.empty((0, 0, 0), pixels.dtype)
+        if discriminant.boxes is None
+        else _boxes_as(discriminant.boxes, pixels.dtype),
+        1.0 if discriminant.sole_box else np.inf,
+        Fixed(discriminant.metric),
+        discriminant.boxes is not None,
         unrolled(pixels),
         scratch(bands),
         labels,
         distances,
         overlaps,
     )
-    return Decision(labels, distances, 0 if contest.boxes is None else int(overlaps.sum()))
+    return Decision(labels, distances, 0 if discriminant.boxes is None else int(overlaps.sum()))
 
 
 def _boxes_as(boxes: np.ndarray, dtype: np.dtype) -> np.ndarray:

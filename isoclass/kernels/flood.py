@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from isoclass.kernels.native import kernel
+from isoclass.kernels.jit.native import kernel
 
 
 def flood(allowed: np.ndarray, row: int, column: int, most: int, diagonals: bool) -> tuple[np.ndarray, np.ndarray]:

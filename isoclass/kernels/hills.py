@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isoclass.kernels.adjacency import Adjacency
-from isoclass.kernels.native import helper, kernel
+from isoclass.kernels.jit.native import helper, kernel
 
 REMEMBERED = 1 << 16  # borders, so that most repeats are left out early
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isoclass.kernels.native import helper, kernel, unrolled
+from isoclass.kernels.jit.native import helper, kernel, unrolled
 from isoclass.limits import NODATA, UNCLASSIFIED
 
 RUN = 512  # pixels whose keys are made together

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from isoclass.kernels.lanes import LANES, load, splat, store
-from isoclass.kernels.native import helper, kernel
+from isoclass.kernels.jit.lanes import LANES, load, splat, store
+from isoclass.kernels.jit.native import helper, kernel
 
 
 def follow(

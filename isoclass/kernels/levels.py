@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isoclass.kernels.native import kernel
+from isoclass.kernels.jit.native import kernel
 
 EVEN_BINS = 1 << 17
 BINS_PER_FOLD = 256  # beyond the even bins, for each factor of e

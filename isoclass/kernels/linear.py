@@ -3,8 +3,8 @@
 import numpy as np
 
 from isoclass.kernels.decide import dot, fill_tile
-from isoclass.kernels.lanes import LANES, load, scratch, store, where
-from isoclass.kernels.native import kernel
+from isoclass.kernels.jit.lanes import LANES, load, scratch, store, where
+from isoclass.kernels.jit.native import kernel
 
 
 def stretch(pixels: np.ndarray, valid: np.ndarray, lows: np.ndarray, highs: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from isoclass.kernels.native import Fixed, helper, kernel
+from isoclass.kernels.jit.native import Fixed, helper, kernel
 from isoclass.limits import MAX_MAGNITUDE
 
 RUN = 64  # pixels moved together, so that both layouts stay in the cache

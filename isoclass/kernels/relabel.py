@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from isoclass.kernels.native import Fixed, kernel
-from isoclass.kernels.tally import count_labels
+from isoclass.kernels.counts import count_labels
+from isoclass.kernels.jit.native import Fixed, kernel
 from isoclass.limits import NODATA, UNCLASSIFIED
 
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from isoclass.kernels.decide import fill_tile, squared_distance
-from isoclass.kernels.lanes import LANES, load, row, scratch, set_row, store, where
-from isoclass.kernels.native import kernel
+from isoclass.kernels.jit.lanes import LANES, load, row, scratch, set_row, store, where
+from isoclass.kernels.jit.native import kernel
 
 
 def spread_out(pixels: np.ndarray, scales: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:

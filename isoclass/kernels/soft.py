@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from isoclass.kernels.decide import fill_tile, squared_distance
-from isoclass.kernels.lanes import LANES, Lanes, any_set, load, row, scratch, set_row, splat, sqrt, store, where
-from isoclass.kernels.native import helper, kernel
+from isoclass.kernels.jit.lanes import LANES, Lanes, any_set, load, row, scratch, set_row, splat, sqrt, store, where
+from isoclass.kernels.jit.native import helper, kernel
 
 FRACTION_BITS = 44  # of an exponent; the rest would change a power by under 1e-10
 

@@ -4,20 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isoclass import journal
 from isoclass.errors import MethodError
 from isoclass.io.request import Amount
-from isoclass.io.scene import Scene
-from isoclass.methods.clusters import SampledClustering, fit_centres, pixels_in, sample_points
-from isoclass.methods.fit import Fit
-from isoclass.methods.judging import Candidate, judge, ranked, verdict, winner
-from isoclass.methods.lloyd import settle, trial_size
-from isoclass.methods.points import Points
-from isoclass.methods.sweep import sweep
-from isoclass.methods.validity import Partition, measure
-from isoclass.methods.ward import ward_costs
-from isoclass.report import Column, Table
-from isoclass.signatures import Signatures
+from isoclass.methods.search.indices import Partition, measure
+from isoclass.methods.search.judging import Candidate, judge, ranked, verdict, winner
+from isoclass.methods.search.sweep import sweep
+from isoclass.methods.shared.clusters import SampledClustering, fit_centres, pixels_in, sample_points
+from isoclass.methods.shared.lloyd import run_lloyd, trial_size
+from isoclass.methods.shared.model import Model
+from isoclass.methods.shared.points import Points
+from isoclass.methods.shared.ward import ward_costs
+from isoclass.reports.report import Column, Table
+from isoclass.runtime import journal
+from isoclass.scene.scene import Scene
+from isoclass.stats.signatures import Signatures
 
 KMEANS_STEPS = 2
 CROSSOVER_RATE = 0.4
@@ -34,7 +34,7 @@ class Parameters(SampledClustering):
     seed: int
 
 
-def fit(scene: Scene, parameters: Parameters, given: Signatures | None) -> Fit:
+def fit(scene: Scene, parameters: Parameters, given: Signatures | None) -> Model:
     points = sample_points(scene, parameters)
     fewest, min_size = parameters.minmaxcl[0], pixels_in(parameters.min_size, points.count)
     refusal = MethodError(
@@ -99,7 +99,7 @@ class Breeder:
             centres = np.vstack([centres, self._any_pixel()])
         if len(centres) > self.most:
             centres = centres[self.random.permutation(len(centres))[: self.most]]
-        settled = settle(self.trial, centres, KMEANS_STEPS, 0.0)
+        settled = run_lloyd(self.trial, centres, KMEANS_STEPS, 0.0)
         return measure(self.trial, settled.centres, settled.final)
 
     def _crossed(self, mother: Partition, father: Partition) -> np.ndarray:

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from isoclass import defaults
-from isoclass.io.scene import Scene
 from isoclass.kernels.soft import Weighting
 from isoclass.methods import kmeans
-from isoclass.methods.fit import Fit
-from isoclass.methods.points import Points
-from isoclass.methods.soft_means import Objective, fit_softly, refine_softly
-from isoclass.rules import MembershipRule
-from isoclass.signatures import Signatures
+from isoclass.methods.shared.model import Model
+from isoclass.methods.shared.points import Points
+from isoclass.methods.shared.soft_means import Objective, fit_softly, refine_softly
+from isoclass.scene.scene import Scene
+from isoclass.stats.rules import MembershipRule
+from isoclass.stats.signatures import Signatures
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Parameters(kmeans.Parameters):
     fuzziness: float
 
 
-def fit(scene: Scene, parameters: Parameters, given: Signatures | None) -> Fit:
+def fit(scene: Scene, parameters: Parameters, given: Signatures | None) -> Model:
     objective = _objective(parameters.fuzziness)
     found = fit_softly(scene, parameters, given, objective)
     signatures = found.signatures

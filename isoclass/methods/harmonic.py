@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from isoclass import defaults
-from isoclass.io.scene import Scene
 from isoclass.kernels.soft import Weighting
 from isoclass.methods import kmeans
-from isoclass.methods.fit import Fit
-from isoclass.methods.points import Points
-from isoclass.methods.soft_means import Objective, fit_softly, refine_softly
-from isoclass.signatures import Signatures
+from isoclass.methods.shared.model import Model
+from isoclass.methods.shared.points import Points
+from isoclass.methods.shared.soft_means import Objective, fit_softly, refine_softly
+from isoclass.scene.scene import Scene
+from isoclass.stats.signatures import Signatures
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Parameters(kmeans.Parameters):
     power: float
 
 
-def fit(scene: Scene, parameters: Parameters, given: Signatures | None) -> Fit:
+def fit(scene: Scene, parameters: Parameters, given: Signatures | None) -> Model:
     return fit_softly(scene, parameters, given, _objective(parameters.power))
 
 

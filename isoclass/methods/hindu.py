@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isoclass import journal
 from isoclass.errors import MethodError
-from isoclass.io.scene import Scene
 from isoclass.kernels.histogram import Histogram
-from isoclass.methods.byte_histogram import histogram_that_fits
-from isoclass.methods.clusters import Clustering, fit_centres
-from isoclass.methods.fit import Fit
-from isoclass.methods.points import Points
-from isoclass.report import Column, Table
+from isoclass.methods.shared.byte_histogram import histogram_that_fits
+from isoclass.methods.shared.clusters import Clustering, fit_centres
+from isoclass.methods.shared.model import Model
+from isoclass.methods.shared.points import Points
+from isoclass.reports.report import Column, Table
+from isoclass.runtime import journal
+from isoclass.scene.scene import Scene
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Attempt:
         return f"{len(self.centroids)} clusters at width {self.width}"
 
 
-def fit(scene: Scene, parameters: Parameters, given: None) -> Fit:
+def fit(scene: Scene, parameters: Parameters, given: None) -> Model:
     fewest, most = parameters.minmaxcl
     initial, narrowest, widest = parameters.nlevbin
     attempts = [_cluster(*histogram_that_fits(scene, initial, widest))]

@@ -6,23 +6,24 @@ import numpy as np
 
 from isoclass.errors import MethodError, UsageError
 from isoclass.io.request import Amount
-from isoclass.io.scene import Scene
-from isoclass.methods.clusters import SampledClustering, fit_centres, pixels_in, sample_points
-from isoclass.methods.exchange import exchange
-from isoclass.methods.fit import Fit
-from isoclass.methods.lloyd import (
+from isoclass.methods.search.tuning import tune
+from isoclass.methods.shared.clusters import SampledClustering, fit_centres, pixels_in, sample_points
+from isoclass.methods.shared.exchange import exchange
+from isoclass.methods.shared.lloyd import (
     TRIAL_CHANGE,
     TRIAL_ITERATIONS,
-    Settled,
-    settle,
+    LloydResult,
+    run_lloyd,
     starting_centres,
     trial_size,
     why_stopped,
 )
-from isoclass.methods.points import Assignment, Points
-from isoclass.methods.tuning import tune
-from isoclass.report import Column, Table, counted
-from isoclass.signatures import Signatures
+from isoclass.methods.shared.model import Model
+from isoclass.methods.shared.points import Assignment, Points
+from isoclass.reports.report import Column, Table
+from isoclass.runtime.text import counted
+from isoclass.scene.scene import Scene
+from isoclass.stats.signatures import Signatures
 
 DEFAULT_RANGE = (5, 20)
 MIN_SIZE = Amount(0.05, is_percent=True)
@@ -68,12 +69,12 @@ class Settings:
 
 @dataclass(frozen=True)
 class Result:
-    settled: Settled
+    settled: LloydResult
     history: list[list[float]]
     outcome: str
 
 
-def fit(scene: Scene, parameters: Parameters, given: Signatures | None) -> Fit:
+def fit(scene: Scene, parameters: Parameters, given: Signatures | None) -> Model:
     fewest, most, first = _counts(parameters, given)
     free = [name for name in ("max_stdev", "merge_distance") if getattr(parameters, name) is None]
     if parameters.tune and not free:
@@ -187,12 +188,12 @@ def run(points: Points, centres: np.ndarray, settings: Settings) -> Result:
     outcome = f"Splitting and merging stopped at iteration {len(history)}, {reason}. "
     if settings.may_exchange and history:
         trial = points.subset(4 * trial_size(len(centres)))
-        if better := exchange(trial, settle(trial, centres, TRIAL_ITERATIONS, TRIAL_CHANGE), LEAST_GAIN):
+        if better := exchange(trial, run_lloyd(trial, centres, TRIAL_ITERATIONS, TRIAL_CHANGE), LEAST_GAIN):
             centres = np.resize(better[-1].centres, centres.shape)
             outcome += (
                 f"{len(better)} exchanges of one split for one merge each lowered the MSE by over {LEAST_GAIN:.0%}. "
             )
-    settled = settle(points, centres, settings.iterations - len(history), settings.change)
+    settled = run_lloyd(points, centres, settings.iterations - len(history), settings.change)
     for step in [*settled.steps[1:], settled.final]:
         history.append([len(history) + 1, len(step.counts), 0, 0, 0, step.change, step.mse])
     return Result(settled, history, outcome + why_stopped(settled.converged, len(history), settings.change))

@@ -4,16 +4,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isoclass import defaults, journal
+from isoclass import defaults
 from isoclass.errors import UsageError
-from isoclass.io.scene import Scene
-from isoclass.methods.clusters import SampledClustering, fit_centres, sample_points
-from isoclass.methods.exchange import exchange
-from isoclass.methods.fit import Fit
-from isoclass.methods.lloyd import TRIAL_CHANGE, TRIAL_ITERATIONS, settle, starting_centres, trial_size, why_stopped
-from isoclass.methods.points import Points
-from isoclass.report import Column, Table, counted
-from isoclass.signatures import Signatures
+from isoclass.methods.shared.clusters import SampledClustering, fit_centres, sample_points
+from isoclass.methods.shared.exchange import exchange
+from isoclass.methods.shared.lloyd import (
+    TRIAL_CHANGE,
+    TRIAL_ITERATIONS,
+    run_lloyd,
+    starting_centres,
+    trial_size,
+    why_stopped,
+)
+from isoclass.methods.shared.model import Model
+from isoclass.methods.shared.points import Points
+from isoclass.reports.report import Column, Table
+from isoclass.runtime import journal
+from isoclass.runtime.text import counted
+from isoclass.scene.scene import Scene
+from isoclass.stats.signatures import Signatures
 
 LEAST_GAIN = 0.002
 
@@ -28,10 +37,10 @@ class Parameters(SampledClustering):
     seed: int
 
 
-def fit(scene: Scene, parameters: Parameters, given: Signatures | None) -> Fit:
+def fit(scene: Scene, parameters: Parameters, given: Signatures | None) -> Model:
     points = sample_points(scene, parameters)
     start, derived = choose_start(points, parameters, given)
-    settled = settle(points, start, parameters.iterations, parameters.change)
+    settled = run_lloyd(points, start, parameters.iterations, parameters.change)
     warn_if_fewer(len(settled.centres), len(start))
     after = [*settled.steps[1:], settled.final]
     rows = [[number, step.change, step.mse] for number, step in enumerate(after, 1)]
@@ -62,17 +71,17 @@ def best_start(points: Points, classes: int, restarts: int, seed: int) -> np.nda
         random = np.random.default_rng([seed, number])
         trial = points.subset(trial_size(classes), int(random.integers(1 << 32)))
         start = starting_centres(trial, classes, "kmeans++", random)
-        centres = settle(trial, start, TRIAL_ITERATIONS, TRIAL_CHANGE).centres
+        centres = run_lloyd(trial, start, TRIAL_ITERATIONS, TRIAL_CHANGE).centres
         # If the subsample had too few values, the copies come up empty and restart on the full sample.
         centres = np.resize(centres, start.shape)
         return judge.assign(centres).mse, centres
 
     best = min(points.executor.map(attempt, range(restarts)), key=lambda tried: tried[0])[1]
     judge.executor = points.executor  # the threads are free again
-    settled = settle(judge, best, TRIAL_ITERATIONS, TRIAL_CHANGE)
+    settled = run_lloyd(judge, best, TRIAL_ITERATIONS, TRIAL_CHANGE)
     settled = [settled, *exchange(judge, settled, LEAST_GAIN)][-1]
     if points.is_streamed:  # beside a pass over the image, passes over the sample cost nothing
-        settled = settle(points.holding(points.pixels), settled.centres, defaults.ITERATIONS, defaults.CHANGE)
+        settled = run_lloyd(points.holding(points.pixels), settled.centres, defaults.ITERATIONS, defaults.CHANGE)
     return np.resize(settled.centres, best.shape)
 
 

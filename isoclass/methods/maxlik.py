@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from isoclass import rules
-from isoclass.io.scene import Scene
-from isoclass.methods.fit import Fit
-from isoclass.signatures import Signatures
+from isoclass.methods.shared.model import Model
+from isoclass.scene.scene import Scene
+from isoclass.stats import rules
+from isoclass.stats.signatures import Signatures
 
 if TYPE_CHECKING:
-    from isoclass.io.priors import Priors
+    from isoclass.io.tables.priors import Priors
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Parameters:
     shrink: float | None
 
 
-def fit(scene: Scene, parameters: Parameters, signatures: Signatures) -> Fit:
+def fit(scene: Scene, parameters: Parameters, signatures: Signatures) -> Model:
     if not isinstance(parameters.priors, str):
         weights = parameters.priors.weights(signatures.classes)
     else:
@@ -32,4 +32,4 @@ def fit(scene: Scene, parameters: Parameters, signatures: Signatures) -> Fit:
         "priors": "equal" if parameters.priors == "equal" else priors,
         "shrink": shrinkage[0] if np.ptp(shrinkage) == 0 else shrinkage,
     }
-    return Fit(signatures, rule, "Each pixel goes to its most likely class.", derived, layer_names=["confidence"])
+    return Model(signatures, rule, "Each pixel goes to its most likely class.", derived, layer_names=["confidence"])

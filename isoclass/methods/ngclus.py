@@ -5,22 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isoclass import journal
 from isoclass.errors import MethodError
 from isoclass.io.request import Amount
-from isoclass.io.scene import Scene
 from isoclass.kernels.adjacency import TooManyNeighbours
-from isoclass.kernels.decide import Contest, decide
+from isoclass.kernels.counts import count_labels
+from isoclass.kernels.decide import Discriminant, decide
 from isoclass.kernels.hills import find_hills, join_hills
 from isoclass.kernels.histogram import Histogram
-from isoclass.kernels.tally import count_labels
-from isoclass.methods.byte_histogram import SPARE_BYTES, byte_pixels, histogram_that_fits
-from isoclass.methods.clusters import Clustering, dark_to_bright, pixels_in
-from isoclass.methods.fit import Fit
-from isoclass.methods.own_rule import fit_by_rule, members_by_rule
-from isoclass.methods.points import Points
-from isoclass.report import Column, Table
-from isoclass.rules import CellRule
+from isoclass.methods.shared.byte_histogram import SPARE_BYTES, byte_pixels, histogram_that_fits
+from isoclass.methods.shared.clusters import Clustering, dark_to_bright, pixels_in
+from isoclass.methods.shared.model import Model
+from isoclass.methods.shared.own_rule import fit_by_rule, members_by_rule
+from isoclass.methods.shared.points import Points
+from isoclass.reports.report import Column, Table
+from isoclass.runtime import journal
+from isoclass.scene.scene import Scene
+from isoclass.stats.rules import CellRule
 
 WIDTHS = (48, 32, 24, 16, 12, 8, 6, 4, 3, 2)
 TRIAL_PIXELS = 250_000
@@ -96,12 +96,12 @@ class Landscape:
             groups = np.unique(groups, return_inverse=True)[1]
             islands, members = np.unique(groups[strays], return_inverse=True)
             means = np.ascontiguousarray(self.middles(groups)[islands].T)
-            contest = Contest(classes[landmarks], places * scales, scales)
-            classes[strays] = decide(contest, means, np.ones(len(islands), bool)).labels[members]
+            discriminant = Discriminant(classes[landmarks], places * scales, scales)
+            classes[strays] = decide(discriminant, means, np.ones(len(islands), bool)).labels[members]
         return classes
 
 
-def fit(scene: Scene, parameters: Parameters, given: None) -> Fit:
+def fit(scene: Scene, parameters: Parameters, given: None) -> Model:
     points = Points(scene, standardize=parameters.standardize)
     try:
         attempts = _attempts(scene, parameters.nlevbin or (_derived_width(points),) * 3, parameters)

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isoclass import journal, rules
-from isoclass.io.scene import Scene
-from isoclass.methods.fit import Fit
-from isoclass.signatures import Signatures
+from isoclass.methods.shared.model import Model
+from isoclass.runtime import journal
+from isoclass.scene.scene import Scene
+from isoclass.stats import rules
+from isoclass.stats.signatures import Signatures
 
 STDEV_WITHOUT_BOUNDS = 3.0
 
@@ -18,7 +19,7 @@ class Parameters:
     overlap: str
 
 
-def fit(scene: Scene, parameters: Parameters, signatures: Signatures) -> Fit:
+def fit(scene: Scene, parameters: Parameters, signatures: Signatures) -> Model:
     stdev = parameters.stdev
     if stdev is None and any(member.minimum is None for member in signatures.members):
         stdev = STDEV_WITHOUT_BOUNDS
@@ -31,4 +32,4 @@ def fit(scene: Scene, parameters: Parameters, signatures: Signatures) -> Fit:
         reach = stdev * signatures.deviations
         lows, highs = signatures.means - reach, signatures.means + reach
         outcome = f"Boxes reach {stdev:g} deviations each way from each class's mean."
-    return Fit(signatures, rules.boxes(signatures, lows, highs, parameters.overlap), outcome, {"stdev": stdev})
+    return Model(signatures, rules.boxes(signatures, lows, highs, parameters.overlap), outcome, {"stdev": stdev})

@@ -4,19 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isoclass import journal
 from isoclass.errors import MethodError, UsageError
 from isoclass.io.request import Amount
-from isoclass.io.scene import Scene
-from isoclass.kernels.decide import Contest, Metric
+from isoclass.kernels.decide import Discriminant, Metric
 from isoclass.kernels.histogram import Histogram
 from isoclass.limits import MAX_CLASSES
-from isoclass.methods.byte_histogram import SPARE_BYTES, Outgrown, count_cells
-from isoclass.methods.clusters import Clustering, dark_to_bright, pixels_in
-from isoclass.methods.fit import Fit
-from isoclass.methods.own_rule import fit_by_rule
-from isoclass.methods.points import Points
-from isoclass.rules import ColourRule
+from isoclass.methods.shared.byte_histogram import SPARE_BYTES, Outgrown, count_cells
+from isoclass.methods.shared.clusters import Clustering, dark_to_bright, pixels_in
+from isoclass.methods.shared.model import Model
+from isoclass.methods.shared.own_rule import fit_by_rule
+from isoclass.methods.shared.points import Points
+from isoclass.runtime import journal
+from isoclass.scene.scene import Scene
+from isoclass.stats.rules import ColourRule
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Parameters(Clustering):
     min_size: Amount
 
 
-def fit(scene: Scene, parameters: Parameters, given: None) -> Fit:
+def fit(scene: Scene, parameters: Parameters, given: None) -> Model:
     if len(scene.bands) != 3:
         remedy = "choose three with --bands" if len(scene.bands) > 3 else "add bands, or use ngclus"
         raise UsageError(f"rgb takes three bands, and {scene.name} gives {len(scene.bands)}; {remedy}")
@@ -51,7 +51,7 @@ def fit(scene: Scene, parameters: Parameters, given: None) -> Fit:
 
     points = Points(scene, standardize=parameters.standardize)
     rule = ColourRule(
-        histogram.labelled(labels), Contest(ids, centres * points.scales, points.scales, Metric.CITYBLOCK)
+        histogram.labelled(labels), Discriminant(ids, centres * points.scales, points.scales, Metric.CITYBLOCK)
     )
     outcome = (
         f"{len(cells)} of {len(histogram)} occupied cells are classes, and hold "

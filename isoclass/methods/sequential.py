@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isoclass.io.sampling import strips
-from isoclass.io.scene import Scene
-from isoclass.methods.clusters import SampledClustering, fit_centres, sample_points
-from isoclass.methods.fit import Fit
-from isoclass.methods.one_pass import one_pass
+from isoclass.methods.shared.clusters import SampledClustering, fit_centres, sample_points
+from isoclass.methods.shared.model import Model
+from isoclass.methods.shared.one_pass import one_pass
+from isoclass.scene.sampling import strips
+from isoclass.scene.scene import Scene
 
 RADIUS = 0.3  # of the RMS distance from the mean, which grows with the bands as distances do
 
@@ -19,7 +19,7 @@ class Parameters(SampledClustering):
     radius: float | None
 
 
-def fit(scene: Scene, parameters: Parameters, given: None) -> Fit:
+def fit(scene: Scene, parameters: Parameters, given: None) -> Model:
     points = sample_points(scene, parameters)
     radius = parameters.radius
     if radius is None:

@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isoclass import defaults, journal
+from isoclass import defaults
 from isoclass.errors import MethodError
-from isoclass.io.sampling import SIDE, draw_squares, squares_in, strips
-from isoclass.io.scene import Scene
-from isoclass.methods.clusters import SampledClustering, fit_centres, sample_points
-from isoclass.methods.fit import Fit
-from isoclass.methods.one_pass import Passed, one_pass
-from isoclass.methods.points import Chunk, Points
+from isoclass.methods.shared.clusters import SampledClustering, fit_centres, sample_points
+from isoclass.methods.shared.model import Model
+from isoclass.methods.shared.one_pass import Passed, one_pass
+from isoclass.methods.shared.points import Chunk, Points
+from isoclass.runtime import journal
+from isoclass.scene.sampling import SIDE, draw_squares, squares_in, strips
+from isoclass.scene.scene import Scene
 
 HIGH = 0.15  # of the largest band deviation: lets rough land in where calm sea sets the median
 FRINGE_WEIGHT, FRINGE_REACH = 8, 2.0
@@ -47,7 +48,7 @@ class Windows(NamedTuple):
         return self.means.shape[1]
 
 
-def fit(scene: Scene, parameters: Parameters, given: None) -> Fit:
+def fit(scene: Scene, parameters: Parameters, given: None) -> Model:
     points = sample_points(scene, parameters)
     size = parameters.sample if isinstance(parameters.sample, int) else defaults.SAMPLE
     windows = Windows.of(draw_squares(scene, size), points.scales)

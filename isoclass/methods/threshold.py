@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isoclass import journal
 from isoclass.errors import MethodError, UsageError
-from isoclass.io.scene import Scene
-from isoclass.methods.clusters import Clustering, fit_centres
-from isoclass.methods.fit import Fit
-from isoclass.methods.gamma_mixture import fit_mixture
 from isoclass.methods.kmeans import warn_if_fewer
-from isoclass.methods.levels import Levels, midway
-from isoclass.methods.own_rule import fit_by_rule
-from isoclass.methods.points import Points
-from isoclass.rules import ThresholdRule
+from isoclass.methods.shared.clusters import Clustering, fit_centres
+from isoclass.methods.shared.gamma_mixture import fit_mixture
+from isoclass.methods.shared.levels import Levels, midway
+from isoclass.methods.shared.model import Model
+from isoclass.methods.shared.own_rule import fit_by_rule
+from isoclass.methods.shared.points import Points
+from isoclass.runtime import journal
+from isoclass.scene.scene import Scene
+from isoclass.stats.rules import ThresholdRule
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Parameters(Clustering):
     model: str
 
 
-def fit(scene: Scene, parameters: Parameters, given: None) -> Fit:
+def fit(scene: Scene, parameters: Parameters, given: None) -> Model:
     if len(scene.bands) != 1:
         raise UsageError(f"threshold takes one band, and {scene.name} gives {len(scene.bands)}; choose it with --bands")
     points = Points(scene, standardize=parameters.standardize)
@@ -36,7 +36,7 @@ def fit(scene: Scene, parameters: Parameters, given: None) -> Fit:
     return fit_centres(points, means[:, None], parameters, outcome, derived={"thresholds": midway(means)})
 
 
-def _fit_gamma(points: Points, levels: Levels, parameters: Parameters) -> Fit:
+def _fit_gamma(points: Points, levels: Levels, parameters: Parameters) -> Model:
     values = levels.values.copy()
     if values[0] < 0:
         raise MethodError(

@@ -6,19 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from isoclass import journal
-from isoclass.assessment import accuracy_of, stratified_estimates
-from isoclass.class_report import SceneFacts, describe_map, hectares_spec
 from isoclass.errors import FileError
-from isoclass.io.class_map import ClassMap
-from isoclass.io.reference import cross_tabulate
 from isoclass.io.request import SceneRequest, SitesRequest
-from isoclass.io.sites import Sites, open_sites
-from isoclass.legend import Label, MapClass
 from isoclass.limits import NODATA, UNCLASSIFIED
-from isoclass.report import WIDTH, Column, Report, Table, listing, paragraph, phrase
-from isoclass.run import Run
+from isoclass.reports.classes import SceneFacts, describe_map, hectares_spec
+from isoclass.reports.report import WIDTH, Column, Report, Table, listing, paragraph
+from isoclass.runtime import journal
+from isoclass.runtime.text import phrase
+from isoclass.scene.class_map import ClassMap
+from isoclass.scene.reference import cross_tabulate
+from isoclass.scene.sites import Sites, open_sites
+from isoclass.stats.estimates import accuracy_of, stratified_estimates
+from isoclass.stats.legend import Label, MapClass
 from isoclass.tools.matching import match_classes
+from isoclass.tools.run import Run
 
 MATRIX_NOTE = (
     "Rows are the map, and columns the reference. User's accuracy is the share of a row that is right, "
@@ -125,7 +126,7 @@ def _report(command: str, facts: SceneFacts, class_map: ClassMap, headings: Sequ
         listing(summary),
         paragraph(ESTIMATES_NOTE),
         _estimates_text(classes, has_hectares=not np.isnan(adjusted["hectares"]).all()),
-        listing({"adjusted overall accuracy": adjusted_overall, "hectares": class_map.ground.method}),
+        listing({"adjusted overall accuracy": adjusted_overall, "hectares": class_map.pixel_area.method}),
     ]
     return Report(command, facts.data | data, facts.text, sections, _spreadsheet(classes, titles, matrix, data))
 
@@ -134,7 +135,7 @@ def _estimates(
     class_map: ClassMap, strata: Sequence[Heading], matrix: np.ndarray
 ) -> tuple[dict[str, float], dict[str, np.ndarray]]:
     """Area-adjusted figures for the whole map, and by class."""
-    by_id = np.array([class_map.tally[0], class_map.ground.hectares(class_map.tally)])
+    by_id = np.array([class_map.tally[0], class_map.pixel_area.hectares(class_map.tally)])
     pixels, hectares = np.array([by_id[:, each.id] if each.id is not None else 0 * by_id[:, 0] for each in strata]).T
     areas = pixels if np.isnan(hectares).any() else hectares
     samples = matrix.sum(1)

@@ -1,10 +1,10 @@
 """Pixels and hectares by class."""
 
-from isoclass.class_report import describe_map, map_report
-from isoclass.io.class_map import ClassMap
 from isoclass.io.request import SceneRequest
-from isoclass.report import Report
-from isoclass.run import Run
+from isoclass.reports.classes import describe_map, map_report
+from isoclass.reports.report import Report
+from isoclass.scene.class_map import ClassMap
+from isoclass.tools.run import Run
 
 
 def area(request: SceneRequest, zero: str | None, run: Run) -> Report:

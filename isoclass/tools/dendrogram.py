@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from isoclass.errors import UsageError
-from isoclass.io.publish import Draft, publish
-from isoclass.io.signature_file import read_signatures
-from isoclass.legend import MapClass, colour_text, default_colour
-from isoclass.methods.clusters import dark_to_bright
-from isoclass.methods.ward import NEXT_TO_NOTHING, Tree, ward_tree
-from isoclass.report import Column, Report, Table, number_spec, paragraph
-from isoclass.run import Run
-from isoclass.signatures import Signatures, band_titles
+from isoclass.io.publish import StagedOutput, publish
+from isoclass.io.signatures.files import read_signatures
+from isoclass.methods.shared.clusters import dark_to_bright
+from isoclass.methods.shared.ward import NEXT_TO_NOTHING, Tree, ward_tree
+from isoclass.reports.report import Column, Report, Table, number_spec, paragraph
+from isoclass.stats.legend import MapClass, colour_text, default_colour
+from isoclass.stats.signatures import Signatures, band_titles
+from isoclass.tools.run import Run
 from isoclass.tools.side_picture import claim_picture, draw_picture
 
 TREE_WIDTH = 60
@@ -28,7 +28,7 @@ def dendrogram(path: str, cut: int | None, output: str | None, plot: str | None,
     if output and not cut:
         raise UsageError("--output writes the table of a cut; add --cut N")
     run.begin([path])
-    table_draft, picture = run.claim_side(output), claim_picture(plot, run)
+    table_output, picture = run.claim_side(output), claim_picture(plot, run)
     signatures = read_signatures(path)
     if cut and cut > len(signatures):
         raise UsageError(f"--cut {cut} is more than the {len(signatures)} classes of {path}; lower it")
@@ -44,11 +44,11 @@ def dendrogram(path: str, cut: int | None, output: str | None, plot: str | None,
     if cut:
         table = Table.of(recoding, **{"cluster": "d", "class": "d", "name": "", "colour": ""})
         sections.append(table.text())
-    if table_draft:
-        table_draft.write(table.csv())
+    if table_output:
+        table_output.write(table.csv())
     if picture:
         _draw(picture, tree, signatures.classes, recoding, cut)
-    publish(picture, table_draft)
+    publish(picture, table_output)
 
     facts = {"inputs": [path], "bands": band_titles(signatures.bands)} | ({"output": output} if output else {})
     linkage = [
@@ -121,11 +121,11 @@ def _text_tree(tree: Tree, labels: Sequence[str], recoding: Sequence[dict[str, A
 
 
 def _draw(
-    picture: Draft, tree: Tree, classes: Sequence[MapClass], recoding: Sequence[dict[str, Any]], cut: int | None
+    picture: StagedOutput, tree: Tree, classes: Sequence[MapClass], recoding: Sequence[dict[str, Any]], cut: int | None
 ) -> None:
     """The colours and the legend are those of the groups, or without a cut those of the classes."""
-    from isoclass.pictures.counts import tree_panel
-    from isoclass.pictures.sheet import Entry
+    from isoclass.reports.pictures.counts import tree_panel
+    from isoclass.reports.pictures.sheet import Entry
 
     shown = [MapClass.plain(row["class"], row["name"]) for row in recoding] or classes
     legend = [Entry(f"{each.id}  {each.name}", each.colour) for each in sorted(set(shown), key=lambda each: each.id)]

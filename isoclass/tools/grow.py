@@ -8,22 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from isoclass import journal
-from isoclass.class_report import describe_scene, parameters_text
 from isoclass.errors import FileError, MethodError
-from isoclass.io.grid import Grid, Window
-from isoclass.io.layout import OUTPUT_TILE
 from isoclass.io.publish import publish
+from isoclass.io.raster.grid import Grid, Window
+from isoclass.io.raster.layout import OUTPUT_TILE
+from isoclass.io.raster.writer import Content, write_image
 from isoclass.io.request import RasterTarget, SceneRequest, SitesRequest
-from isoclass.io.scene import Scene
-from isoclass.io.sites import open_sites
-from isoclass.io.training import ADVISED_PIXELS_PER_BAND
-from isoclass.io.vector_sites import VectorSites
-from isoclass.io.writer import Content, write_image
-from isoclass.legend import MapClass, choose_class
-from isoclass.methods.region import Parameters, Region, grow_region
-from isoclass.report import Report, Table, paragraph
-from isoclass.run import Run
+from isoclass.reports.classes import describe_scene, parameters_text
+from isoclass.reports.report import Report, Table, paragraph
+from isoclass.runtime import journal
+from isoclass.scene.region import Parameters, Region, grow_region
+from isoclass.scene.scene import Scene
+from isoclass.scene.sites import open_sites
+from isoclass.scene.training import ADVISED_PIXELS_PER_BAND
+from isoclass.scene.vector_sites import VectorSites
+from isoclass.stats.legend import MapClass, choose_class
+from isoclass.tools.run import Run
 
 BYTES_PER_PIXEL = 48  # a grown pixel's position and class, and the copies that sorting them takes
 SEEDS_NOTE = "Columns and rows count from 0. A full region stopped at --max-size, and not for want of similar pixels."
@@ -41,7 +41,7 @@ def grow(
         sites = open_sites(seeds, scene.grid)
         if not isinstance(sites, VectorSites) or not len(sites.shapes.points):
             raise FileError(f"{seeds.path} has no point in the image; give polygons and rasters straight to --training")
-        draft = run.begin_image(scene, out, *sites.files())
+        staged = run.begin_image(scene, out, *sites.files())
         if len(sites.shapes.polygons):
             journal.warn(f"{seeds.path}: {len(sites.shapes.polygons)} polygons are left out, since seeds are points")
         classes = list(sites.classes((), run.resources).values())
@@ -58,14 +58,14 @@ def grow(
 
         used = asdict(parameters) | {"neighbours": int(parameters.neighbours), "seeds": seeds.path}
         content = Content(scene.grid, run.command, used, classes=classes)
-        write_image(draft, out, content, run.resources, _blocks(scene.grid, positions, labels))
+        write_image(staged, out, content, run.resources, _blocks(scene.grid, positions, labels))
         rows = [
             {"id": each.id, "name": each.name, "seeds": int((ids == each.id).sum()), "population": int(counts[each.id])}
             for each in classes
         ]
         seed_rows = [_seed_row(*seed, scene.grid.width, parameters) for seed in zip(ids.tolist(), at.tolist(), regions)]
         report = _report(run.command, scene, out.path, used, rows, seed_rows)
-        publish(draft)
+        publish(staged)
         return report
 
 

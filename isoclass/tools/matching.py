@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from isoclass import journal
-from isoclass.legend import Label, MapClass, as_label, find_class, folded
+from isoclass.runtime import journal
+from isoclass.stats.legend import Label, MapClass, as_label, find_class, folded
 
 
 def match_classes(

@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from isoclass.class_report import describe_scene, parameters_text
-from isoclass.io.publish import Draft, publish
+from isoclass.io.publish import StagedOutput, publish
 from isoclass.io.request import SceneRequest
-from isoclass.io.scene import Scene
-from isoclass.methods.clusters import SampledClustering, dark_to_bright, sample_points
-from isoclass.methods.recommend import INDICES, best_counts, recommend
-from isoclass.methods.sweep import sweep
-from isoclass.methods.validity import Silhouette
-from isoclass.report import Column, Report, Table, number_spec, paragraph
-from isoclass.run import Run
+from isoclass.methods.search.indices import Silhouette
+from isoclass.methods.search.recommend import INDICES, best_counts, recommend
+from isoclass.methods.search.sweep import sweep
+from isoclass.methods.shared.clusters import SampledClustering, dark_to_bright, sample_points
+from isoclass.reports.classes import describe_scene, parameters_text
+from isoclass.reports.report import Column, Report, Table, number_spec, paragraph
+from isoclass.scene.scene import Scene
+from isoclass.tools.run import Run
 from isoclass.tools.side_picture import claim_picture, draw_picture
 
 BAR_WIDTH = 60
@@ -99,8 +99,10 @@ def _bars(rows: Sequence[Mapping[str, Any]], knee: int | None, recommended: int)
     return "\n".join(lines)
 
 
-def _draw(picture: Draft, rows: Sequence[Mapping[str, Any]], best: Mapping[str, int | None], recommended: int) -> None:
-    from isoclass.pictures.counts import Curve, curve_panels
+def _draw(
+    picture: StagedOutput, rows: Sequence[Mapping[str, Any]], best: Mapping[str, int | None], recommended: int
+) -> None:
+    from isoclass.reports.pictures.counts import Curve, curve_panels
 
     curves = [Curve("Mean squared error", [row["mse"] for row in rows], "knee", best["knee"])]
     curves += [

@@ -7,23 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from isoclass import journal
-from isoclass.class_report import describe_scene, parameters_text, with_bands
-from isoclass.components import Components
 from isoclass.errors import MethodError, UsageError
-from isoclass.io.compatibility import match_scene
-from isoclass.io.grid import Window
 from isoclass.io.publish import publish
+from isoclass.io.raster.grid import Window
+from isoclass.io.raster.writer import Content, write_image
 from isoclass.io.request import Amount, RasterTarget, SceneRequest
-from isoclass.io.sampling import draw_sample
-from isoclass.io.scene import Scene
-from isoclass.io.transform_file import dump_transform, read_transform
-from isoclass.io.writer import Content, write_image
+from isoclass.io.signatures.components import dump_transform, read_transform
 from isoclass.kernels.linear import project
-from isoclass.methods.clusters import warn_of_unlike_bands
-from isoclass.moments import Moments
-from isoclass.report import Report, Table
-from isoclass.run import Run
+from isoclass.methods.shared.clusters import warn_of_unlike_bands
+from isoclass.reports.classes import describe_scene, parameters_text, with_bands
+from isoclass.reports.report import Report, Table
+from isoclass.runtime import journal
+from isoclass.scene.compatibility import match_scene
+from isoclass.scene.sampling import draw_sample
+from isoclass.scene.scene import Scene
+from isoclass.stats.components import Components
+from isoclass.stats.moments import Moments
+from isoclass.tools.run import Run
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def pca(request: SceneRequest, out: RasterTarget, parameters: Parameters, run: R
     if parameters.transform and parameters.standardize:
         raise UsageError("--transform brings its own weights; drop --standardize")
     with Scene(request, run.resources) as scene:
-        draft = run.begin_image(scene, out, parameters.transform)
+        staged = run.begin_image(scene, out, parameters.transform)
         saved = run.claim_side(parameters.save_transform)
         components = _stored(scene, parameters.transform) if parameters.transform else _fitted(scene, parameters)
         components = components.first(_count(components, parameters.components, parameters.transform or scene.name))
@@ -54,11 +54,11 @@ def pca(request: SceneRequest, out: RasterTarget, parameters: Parameters, run: R
         windows = scene.windows(extra_bytes=4 * len(components.axes))
         task = partial(_project_block, components.mean, components.axes * components.scales)
         content = Content(scene.grid, run.command, used, "float32", np.nan, components.names)
-        write_image(draft, out, content, run.resources, zip(windows, scene.map(task, "Projecting", windows)))
+        write_image(staged, out, content, run.resources, zip(windows, scene.map(task, "Projecting", windows)))
         if saved:
             saved.write(dump_transform(components))
         report = _report(run.command, scene, out.path, used, components)
-        publish(saved, draft)
+        publish(saved, staged)
         return report
 
 

@@ -9,24 +9,25 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from isoclass import journal
-from isoclass.class_report import describe_map, map_report
 from isoclass.errors import FileError, UsageError
-from isoclass.io.bands import matching_order
-from isoclass.io.class_map import ClassMap
-from isoclass.io.formats import protect_band_file
 from isoclass.io.publish import publish
+from isoclass.io.raster.formats import protect_band_file
 from isoclass.io.request import SceneRequest
-from isoclass.io.scene import Scene
-from isoclass.io.signature_file import read_signatures
-from isoclass.io.thumbnail import image_thumbnail, map_thumbnail, picture_grid
-from isoclass.legend import MapClass
+from isoclass.io.signatures.files import read_signatures
 from isoclass.methods.parallelepiped import STDEV_WITHOUT_BOUNDS
-from isoclass.pictures.library import load_matplotlib
-from isoclass.report import Report, phrase
-from isoclass.run import Run
-from isoclass.signatures import Signature, Signatures, band_titles
+from isoclass.reports.classes import describe_map, map_report
+from isoclass.reports.pictures.library import load_matplotlib
+from isoclass.reports.report import Report
+from isoclass.runtime import journal
+from isoclass.runtime.text import phrase
+from isoclass.scene.bands import matching_order
+from isoclass.scene.class_map import ClassMap
+from isoclass.scene.scene import Scene
+from isoclass.scene.thumbnail import image_thumbnail, map_thumbnail, picture_grid
+from isoclass.stats.legend import MapClass
+from isoclass.stats.signatures import Signature, Signatures, band_titles
 from isoclass.tools.plot_drawing import HEADINGS, Parameters, Subject, draw
+from isoclass.tools.run import Run
 
 FORMATS = {".png": "png", ".svg": "svg", ".html": "html", ".htm": "html"}
 STDEV_OF_MAPPED = 2.0  # the extremes of a mapped class are stray pixels, whose boxes would cover the diagram
@@ -52,7 +53,7 @@ def plot(
         run.begin([*class_map.scene.files(), *(image.files() if image else ()), given.signatures])
         if image and image.has_single_band_files:  # an earlier picture is a raster too, but of another size
             protect_band_file(out, (image.full_grid.height, image.full_grid.width))
-        draft = run.claim(out)
+        staged = run.claim(out)
         stored = _stored_signatures(given.signatures, image) if given.signatures else None
         titles = image.band_titles if image else band_titles(stored.bands) if stored else []
         chosen = _with_defaults(given, format, len(titles), image is not None, stored)
@@ -63,8 +64,8 @@ def plot(
         used = {name: value for name, value in asdict(chosen).items() if value is not None}
         facts = describe_map(class_map, out, **more, parameters=used)
         content = draw(subject, chosen, format, facts.text)
-        draft.write(content)
-        publish(draft)
+        staged.write(content)
+        publish(staged)
         return map_report(run.command, class_map, facts)
 
 

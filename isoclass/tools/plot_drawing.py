@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from isoclass.class_report import describe_map, map_report
-from isoclass.io.class_map import ClassMap
-from isoclass.io.stored_legend import colour_table
-from isoclass.io.thumbnail import ImageThumbnail
+from isoclass.io.raster.stored_legend import colour_table
 from isoclass.kernels.linear import stretch
-from isoclass.legend import MapClass
 from isoclass.limits import NODATA, UNCLASSIFIED
-from isoclass.pictures.page import page
-from isoclass.signatures import Signatures
+from isoclass.reports.classes import describe_map, map_report
+from isoclass.reports.pictures.page import page
+from isoclass.scene.class_map import ClassMap
+from isoclass.scene.thumbnail import ImageThumbnail
+from isoclass.stats.legend import MapClass
+from isoclass.stats.signatures import Signatures
 from isoclass.tools.scale import stretch_limits
 
 if TYPE_CHECKING:
-    from isoclass.pictures.sheet import Panel
+    from isoclass.reports.pictures.sheet import Panel
 
 HEADINGS = {"map": "Map", "profiles": "Spectral profiles", "scatter": "Scatter diagram"}
 COMPOSITE_PERCENTILES = (2.0, 98.0)
@@ -49,7 +49,7 @@ class Subject:
 
 
 def draw(subject: Subject, chosen: Parameters, format: str, facts: dict[str, object]) -> bytes | str:
-    from isoclass.pictures.sheet import render
+    from isoclass.reports.pictures.sheet import render
 
     panels = {kind: _panel(kind, subject, chosen) for kind in chosen.show or ()}
     if format != "html":
@@ -59,13 +59,13 @@ def draw(subject: Subject, chosen: Parameters, format: str, facts: dict[str, obj
     class_map = subject.class_map
     areas = map_report("plot", class_map, describe_map(class_map))
     details = facts | {name: f"{count} pixels" for name, count in areas.data["pixels"].items()}
-    details["hectares"] = class_map.ground.method
+    details["hectares"] = class_map.pixel_area.method
     return page(_name(class_map), pictures, areas.table, [each.colour for each in class_map.classes], details)
 
 
 def _panel(kind: str, subject: Subject, chosen: Parameters) -> "Panel":
-    from isoclass.pictures import maps, spectra
-    from isoclass.pictures.sheet import Entry
+    from isoclass.reports.pictures import maps, spectra
+    from isoclass.reports.pictures.sheet import Entry
 
     class_map, image, signatures = subject.class_map, subject.image, subject.signatures
     colours = np.array(list(colour_table(class_map.classes).values()), np.uint8)[subject.ids]

@@ -7,21 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from isoclass import journal
 from isoclass.errors import FileError
-from isoclass.io.class_map import ClassMap, lookup_table
-from isoclass.io.grid import Window
 from isoclass.io.publish import publish
-from isoclass.io.recode_table import Recoding, dump_recoding, read_recoding
-from isoclass.io.reference import cross_tabulate
+from isoclass.io.raster.grid import Window
 from isoclass.io.request import RasterTarget, SceneRequest, SitesRequest
-from isoclass.io.sites import Sites, open_sites
+from isoclass.io.tables.recoding import Recoding, dump_recoding, read_recoding
 from isoclass.kernels.relabel import translate
-from isoclass.legend import Label, MapClass, find_class
 from isoclass.limits import UNCLASSIFIED
-from isoclass.report import Report, Table, paragraph, phrase
-from isoclass.run import Run
+from isoclass.reports.report import Report, Table, paragraph
+from isoclass.runtime import journal
+from isoclass.runtime.text import phrase
+from isoclass.scene.class_map import ClassMap, lookup_table
+from isoclass.scene.reference import cross_tabulate
+from isoclass.scene.sites import Sites, open_sites
+from isoclass.stats.legend import Label, MapClass, find_class
 from isoclass.tools.derived_map import write_derived
+from isoclass.tools.run import Run
 
 VOTES_NOTE = (
     "Votes are the reference pixels and points in a cluster, and agreement the percentage for its class. "
@@ -42,25 +43,25 @@ def recode(
         whole = part.uncropped()  # sites outside a window still vote, so that its map is a cut of the whole one's
         basis = source if isinstance(source, str) else open_sites(source, whole.scene.grid)
         run.begin([*part.scene.files(), *([basis] if isinstance(basis, str) else basis.files())])
-        draft = run.claim_image(out)
-        table_draft = None
+        staged = run.claim_image(out)
+        table_output = None
         votes: dict[int, np.ndarray] = {}
         if isinstance(basis, str):
             parameters, recoding = {"table": basis}, read_recoding(basis)
             whole.survey(keep=True)
         else:
-            table_draft = run.claim(save_table or os.path.splitext(out.path)[0] + ".recode.csv")
-            parameters = {"reference": basis.path, "save_table": table_draft.target}
+            table_output = run.claim(save_table or os.path.splitext(out.path)[0] + ".recode.csv")
+            parameters = {"reference": basis.path, "save_table": table_output.target}
             whole.survey(keep=True)
             recoding, votes = _vote(whole, basis)
-            table_draft.write(dump_recoding(recoding, [whole.codes[each.id] for each in whole.classes]))
+            table_output.write(dump_recoding(recoding, [whole.codes[each.id] for each in whole.classes]))
 
         targets = _targets_by_id(whole, recoding, next(iter(parameters.values())))
         table = lookup_table({id: each.id for id, each in targets.items() if each})
         derive = partial(_recode_block, whole, table)
-        report, _ = write_derived(part, derive, recoding.classes, parameters, out, draft, run)
+        report, _ = write_derived(part, derive, recoding.classes, parameters, out, staged, run)
         _add_clusters(report, whole, targets, votes)
-        publish(table_draft, draft)
+        publish(table_output, staged)
         return report
 
 

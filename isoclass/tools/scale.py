@@ -4,28 +4,28 @@ from functools import partial
 
 import numpy as np
 
-from isoclass.class_report import describe_scene
-from isoclass.io.grid import Window
 from isoclass.io.publish import publish
+from isoclass.io.raster.grid import Window
+from isoclass.io.raster.writer import Content, write_image
 from isoclass.io.request import RasterTarget, SceneRequest
-from isoclass.io.sampling import draw_sample
-from isoclass.io.scene import Scene
-from isoclass.io.writer import Content, write_image
 from isoclass.kernels.linear import stretch
-from isoclass.report import Report, Table
-from isoclass.run import Run
+from isoclass.reports.classes import describe_scene
+from isoclass.reports.report import Report, Table
+from isoclass.scene.sampling import draw_sample
+from isoclass.scene.scene import Scene
+from isoclass.tools.run import Run
 
 
 def scale(request: SceneRequest, out: RasterTarget, percentiles: tuple[float, float], run: Run) -> Report:
     with Scene(request, run.resources) as scene:
-        draft = run.begin_image(scene, out)
+        staged = run.begin_image(scene, out)
         lows, highs = stretch_limits(draw_sample(scene)[0], percentiles)
         parameters = {"percentiles": percentiles, "low": lows, "high": highs}
         windows = scene.windows(extra_bytes=len(scene.bands))
         blocks = scene.map(partial(_scale_block, lows, highs), "Scaling", windows)
         content = Content(scene.grid, run.command, parameters, "uint8", 0, scene.band_names)
-        write_image(draft, out, content, run.resources, zip(windows, blocks))
-        publish(draft)
+        write_image(staged, out, content, run.resources, zip(windows, blocks))
+        publish(staged)
 
         rows = [{"band": band, "low": low, "high": high} for band, low, high in zip(scene.band_titles, lows, highs)]
         table = Table.of(rows, band="", low=".6g", high=".6g")

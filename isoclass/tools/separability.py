@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from isoclass import journal
-from isoclass.band_selection import best_bands
 from isoclass.errors import FileError, MethodError
-from isoclass.io.signature_file import read_signatures
-from isoclass.report import Report, Table, listing, paragraph
-from isoclass.run import Run
-from isoclass.separability import GOOD, POOR, Classes, gaussians, jeffries_matusita, transformed_divergence
-from isoclass.signatures import Signatures, band_titles
+from isoclass.io.signatures.files import read_signatures
+from isoclass.reports.report import Report, Table, listing, paragraph
+from isoclass.runtime import journal
+from isoclass.stats.band_selection import best_bands
+from isoclass.stats.separability import GOOD, POOR, Classes, gaussians, jeffries_matusita, transformed_divergence
+from isoclass.stats.signatures import Signatures, band_titles
+from isoclass.tools.run import Run
 from isoclass.tools.signature_edits import Edits, edited
 
 PAIRS_NOTE = (

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from isoclass.errors import UsageError
-from isoclass.io.publish import Draft
-from isoclass.pictures.library import load_matplotlib
-from isoclass.run import Run
+from isoclass.io.publish import StagedOutput
+from isoclass.reports.pictures.library import load_matplotlib
+from isoclass.tools.run import Run
 
 if TYPE_CHECKING:
-    from isoclass.pictures.sheet import Panel
+    from isoclass.reports.pictures.sheet import Panel
 
 
-def claim_picture(path: str | None, run: Run) -> Draft | None:
+def claim_picture(path: str | None, run: Run) -> StagedOutput | None:
     """Also loads matplotlib, so that its absence shows before any work."""
     if path is None:
         return None
@@ -23,10 +23,10 @@ def claim_picture(path: str | None, run: Run) -> Draft | None:
     return run.claim(path)
 
 
-def draw_picture(draft: Draft, panels: Sequence["Panel"]) -> None:
-    from isoclass.pictures.sheet import render
+def draw_picture(staged: StagedOutput, panels: Sequence["Panel"]) -> None:
+    from isoclass.reports.pictures.sheet import render
 
-    draft.write(render(panels, _format(draft.target)))
+    staged.write(render(panels, _format(staged.target)))
 
 
 def _format(path: str) -> str:

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from isoclass import journal
 from isoclass.errors import FileError, UsageError
-from isoclass.io.bands import matching_order
-from isoclass.io.signature_file import identity
-from isoclass.legend import Colour, MapClass, as_label, choose_class, default_colour, parse_colour
+from isoclass.io.signatures.files import identity
 from isoclass.limits import MAX_CLASSES
-from isoclass.moments import Moments
-from isoclass.signatures import Signature, Signatures
+from isoclass.runtime import journal
+from isoclass.scene.bands import matching_order
+from isoclass.stats.legend import Colour, MapClass, as_label, choose_class, default_colour, parse_colour
+from isoclass.stats.moments import Moments
+from isoclass.stats.signatures import Signature, Signatures
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,14 @@
 import os
 from collections.abc import Sequence
 
-from isoclass import journal
 from isoclass.errors import UsageError
 from isoclass.io.publish import publish
 from isoclass.io.request import SUFFIX_FORMATS
-from isoclass.io.signature_file import dump_signatures, read_signatures
-from isoclass.report import Report
-from isoclass.run import Run
-from isoclass.signature_report import signature_report
+from isoclass.io.signatures.files import dump_signatures, read_signatures
+from isoclass.reports.report import Report
+from isoclass.reports.signatures import signature_report
+from isoclass.runtime import journal
+from isoclass.tools.run import Run
 from isoclass.tools.signature_edits import Edits, edited, joined
 
 
@@ -22,16 +22,16 @@ def signatures(
     if output and os.path.splitext(output)[1].lower() in SUFFIX_FORMATS:
         raise UsageError(f"{output} is the name of an image; end it in .json, .sig or .gsg")
     run.begin(paths)
-    draft = run.claim_side(output)
+    staged = run.claim_side(output)
     result = read_signatures(paths[0])
     for path in paths[1:]:
         result = joined(result, read_signatures(path), paths[0], path)
     result = edited(result, edits, " and ".join(paths))
-    if draft:
-        draft.write(dump_signatures(result, draft.target, format))
+    if staged:
+        staged.write(dump_signatures(result, staged.target, format))
     elif edits != Edits():
         journal.note("the changes are shown and not saved; add --output to keep them")
     facts = {"inputs": list(paths)} | ({"output": output} if output else {})
     report = signature_report(run.command, result, facts, facts, with_covariance)
-    publish(draft)
+    publish(staged)
     return report

@@ -176,11 +176,11 @@ def writer_speed(path: str) -> float:
     """Write, verify and publish a class image that is already in memory."""
     import rasterio
 
-    from isoclass.io.grid import Grid, Window
     from isoclass.io.publish import Outputs, publish
+    from isoclass.io.raster.grid import Grid, Window
+    from isoclass.io.raster.writer import Content, write_image
     from isoclass.io.request import RasterTarget
-    from isoclass.io.writer import Content, write_image
-    from isoclass.parallel import Resources, Threads, available_cores
+    from isoclass.runtime.parallel import Resources, Threads, available_cores
 
     with rasterio.open(path) as image:
         labels, grid = image.read(1), Grid.of(image)

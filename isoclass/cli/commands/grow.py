@@ -23,7 +23,7 @@ from isoclass.cli import options, requests, values
 def grow(**given: Any) -> None:
     """Grow training sites from seed points."""
     from isoclass.cli.execute import execute
-    from isoclass.methods.region import Parameters
+    from isoclass.scene.region import Parameters
     from isoclass.tools import grow as tool
 
     scene, seeds = requests.scene_request(given), requests.required_sites(given, "seeds")

@@ -33,7 +33,7 @@ def maxlik(**given: Any) -> None:
     if given["priors"].lower() in ("equal", "sample"):
         given["priors"] = given["priors"].lower()
     else:
-        from isoclass.io.priors import Priors
+        from isoclass.io.tables.priors import Priors
 
         given |= {"priors": Priors(given["priors"]), "other_inputs": [given["priors"]]}
     run_classifier(method, given)

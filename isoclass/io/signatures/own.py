@@ -1,0 +1,61 @@
+"""Our own signature file: versioned JSON at full precision."""
+
+from typing import Any
+
+from isoclass.io.signatures.saved_json import band_names, dump_document, field, numbers, parse_document
+from isoclass.limits import MAX_CLASSES, MAX_MAGNITUDE
+from isoclass.stats.legend import MapClass, colour_text, default_colour, parse_colour
+from isoclass.stats.signatures import Signature, Signatures
+
+FORMAT = "isoclass-signatures"
+VERSION = 1
+
+
+def dump(signatures: Signatures) -> str:
+    classes = [
+        {
+            "id": member.map_class.id,
+            "name": member.map_class.name,
+            "label": member.map_class.label,
+            "colour": colour_text(member.map_class.colour),
+            "count": member.count,
+            "population": member.population,
+            "mean": member.mean,
+            "minimum": member.minimum,
+            "maximum": member.maximum,
+            "covariance": member.covariance,
+        }
+        for member in signatures.members
+    ]
+    head = {"format": FORMAT, "version": VERSION, "bands": signatures.bands, "weights": signatures.weights}
+    return dump_document(head, "classes", classes)
+
+
+def parse(text: str) -> Signatures:
+    document = parse_document(text, FORMAT, VERSION)
+    members = []
+    for position, entry in enumerate(field(document, "classes", list), 1):
+        try:
+            members.append(_member(entry))
+        except ValueError as error:
+            raise ValueError(f'in entry {position} of "classes", {error}') from None
+    return Signatures(band_names(document), tuple(members), numbers(document, "weights", required=False))
+
+
+def _member(entry: Any) -> Signature:
+    id = field(entry, "id", int)
+    if not 1 <= id <= MAX_CLASSES:
+        raise ValueError(f"class numbers run from 1 to {MAX_CLASSES}, not {id}")
+    colour, label = field(entry, "colour", str | None), field(entry, "label", int | float | str | None)
+    if isinstance(label, int | float) and not abs(label) < MAX_MAGNITUDE:
+        raise ValueError('"label" must be text, a finite number or null')
+    name = field(entry, "name", str | None) or ""
+    return Signature(
+        MapClass(id, name, parse_colour(colour) if colour else default_colour(id), label),
+        field(entry, "count", int),
+        numbers(entry, "mean"),
+        numbers(entry, "covariance"),
+        numbers(entry, "minimum", required=False),
+        numbers(entry, "maximum", required=False),
+        field(entry, "population", int | None),
+    )

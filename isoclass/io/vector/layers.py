@@ -1,0 +1,116 @@
+"""Read polygons and points, from any vector format or a table of coordinates."""
+
+import json
+import os
+import warnings
+import zipfile
+from dataclasses import dataclass
+from glob import escape, glob
+from typing import Any
+
+import numpy as np
+import shapely
+from rasterio.crs import CRS
+
+from isoclass.errors import FileError, UsageError
+from isoclass.io.raster.dataset import gdal_cause, gdal_name, local_file
+from isoclass.io.tables.sheet import read_table
+from isoclass.io.text import read_text
+from isoclass.limits import MAX_TABLE_BYTES
+from isoclass.runtime import journal
+from isoclass.stats.legend import Label, as_label
+
+COORDINATE_TITLES = {
+    "x": ("easting", "east", "lon", "long", "lng", "longitude", "xcoord", "pointx"),
+    "y": ("northing", "north", "lat", "latitude", "ycoord", "pointy"),
+}
+SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg")
+
+
+@dataclass(frozen=True)
+class Layer:
+    name: str
+    geometries: np.ndarray
+    fields: dict[str, list[Label | None]]
+    crs: Any
+
+
+def read_points_table(path: str, crs: str | None) -> list[Layer]:
+    rows = read_table(path, COORDINATE_TITLES)
+    points = shapely.points([(row.number("x"), row.number("y")) for row in rows])
+    titles = dict.fromkeys(title for row in rows for title in row.cells if title not in COORDINATE_TITLES)
+    fields = {title: [row.label(title) for row in rows] for title in titles}
+    return [Layer(os.path.splitext(os.path.basename(path))[0], points, fields, _chosen_crs(crs))]
+
+
+def read_layers(path: str, chosen: str | None, crs: str | None) -> list[Layer]:
+    import pyogrio
+    from pyogrio.errors import DataLayerError, DataSourceError
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about Z, M and unclosed rings, none of which matter here
+            found = [(source, name) for source in _sources(path) for name, kind in pyogrio.list_layers(source) if kind]
+            wanted = [entry for entry in found if chosen is None or entry[1].casefold() == chosen.casefold()]
+            if not wanted:
+                listing = ", ".join(name for _, name in found) or "none"
+                raise FileError(f"{path} has no layer {chosen or 'with geometries'!r}; its layers are: {listing}")
+            return [_layer(path, name, pyogrio.raw.read(source, name, force_2d=True), crs) for source, name in wanted]
+    except UnicodeError:
+        raise FileError(f"{path} holds text that is not in the encoding it declares; save it as UTF-8") from None
+    except (DataSourceError, DataLayerError, zipfile.BadZipFile, ValueError) as error:
+        cause = gdal_cause(error).split("; It might help")[0]
+        raise FileError(f"{path} is neither a raster nor a vector file that GDAL reads ({cause}); check it") from error
+
+
+def _sources(path: str) -> list[str]:
+    """GDAL finds shapefiles only at the top of a zip file, and people zip their folder."""
+    if path.lower().endswith(".zip") and os.path.isfile(path):
+        with zipfile.ZipFile(path) as archive:
+            members = [name for name in archive.namelist() if name.lower().endswith(".shp") and "__MACOSX" not in name]
+        if members:
+            return [f"/vsizip/{{{os.path.abspath(path)}}}/{member}" for member in sorted(members)]
+    return [gdal_name(path)]
+
+
+def _layer(path: str, name: str, content: tuple[Any, ...], chosen_crs: str | None) -> Layer:
+    meta, _, wkb, columns = content
+    geometries = shapely.from_wkb(wkb, on_invalid="fix")
+    if path.lower().endswith("json") and len(geometries) < _features_listed(path):
+        raise FileError(f'{path}: GDAL passes over some of its features; give each one "type": "Feature", so spelled')
+    fields = {
+        title: [
+            as_label(value if value is None or isinstance(value, int | float) else str(value))
+            for value in column.tolist()
+        ]
+        for title, column in zip(meta["fields"], columns)
+    }
+    crs = _chosen_crs(chosen_crs) or (CRS.from_user_input(meta["crs"]) if meta["crs"] else None)
+    if crs and crs.is_geographic and np.abs(shapely.get_coordinates(geometries)).max(initial=0) > 720:
+        # GeoJSON with no "crs" member claims degrees whatever it holds.
+        journal.note(f"{path}: the coordinates cannot be degrees, so they are taken to be in the image's CRS")
+        crs = None
+    return Layer(name, geometries, fields, crs)
+
+
+def _features_listed(path: str) -> int:
+    try:
+        return len(json.loads(read_text(path, MAX_TABLE_BYTES))["features"])
+    except (FileError, ValueError, KeyError, TypeError, RecursionError):  # not a plain collection: GDAL's word stands
+        return 0
+
+
+def _chosen_crs(text: str | None) -> Any:
+    try:
+        return None if text is None else CRS.from_user_input(text)
+    except ValueError:
+        raise UsageError(f"--sites-crs {text!r} is not a known CRS; write it like EPSG:4326") from None
+
+
+def vector_files(path: str) -> set[str]:
+    stem, suffix = os.path.splitext(path)
+    if os.path.isdir(path):
+        return set(glob(os.path.join(escape(path), "*")))
+    if suffix.lower() in SHAPEFILE_PARTS:
+        return {name for name in glob(escape(stem) + ".*") if name[len(stem) :].lower() in SHAPEFILE_PARTS}
+    return {local_file(path)}

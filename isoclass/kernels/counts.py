@@ -1,0 +1,97 @@
+"""Counts and sums by label."""
+
+import numpy as np
+
+from isoclass.kernels.jit.native import kernel
+
+# Maps hold long runs of one class; spreading a run over several counters keeps additions from queueing.
+WAYS = 8
+
+
+def count_labels(labels: np.ndarray) -> np.ndarray:
+    """The 256 counts of a BYTE array."""
+    counts = np.zeros((WAYS, 256), np.int64)
+    _count(labels.reshape(-1), counts)
+    return counts.sum(0)
+
+
+@kernel
+def _count(labels: np.ndarray, counts: np.ndarray) -> None:
+    whole = len(labels) - len(labels) % WAYS
+    for start in range(0, whole, WAYS):
+        for way in range(WAYS):
+            counts[way, labels[np.uint64(start + way)]] += 1
+    for pixel in range(whole, len(labels)):
+        counts[0, labels[pixel]] += 1
+
+
+def weigh_labels(labels: np.ndarray, knots: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Sum by label of a weight that is `weights[row]` at columns `knots`, and linear between them.
+
+    The knots rise from 0 to the width of `labels`.
+    """
+    sums = np.zeros((WAYS, 256))
+    _weigh(labels, knots, np.ascontiguousarray(weights), sums)
+    return sums.sum(0)
+
+
+@kernel
+def _weigh(labels: np.ndarray, knots: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
+    for row in range(len(labels)):
+        for knot in range(len(knots) - 1):
+            span = labels[row, knots[knot] : knots[knot + 1]]
+            slope = (weights[row, knot + 1] - weights[row, knot]) / len(span)
+            first = weights[row, knot] + slope / 2
+            for step in range(len(span)):
+                sums[np.uint64(step) % np.uint64(WAYS), span[step]] += first + slope * step
+
+
+def sum_by_label(pixels: np.ndarray, labels: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray]:
+    """Counts and band sums of the pixels with labels 0 to classes - 1."""
+    sums = np.zeros((classes, len(pixels) + 1))
+    _sum(pixels, labels, sums)
+    return sums[:, -1], sums[:, :-1]
+
+
+@kernel
+def _sum(pixels: np.ndarray, labels: np.ndarray, sums: np.ndarray) -> None:
+    bands = len(pixels)
+    for pixel in range(len(labels)):
+        if labels[pixel] < len(sums):
+            total = sums[labels[pixel]]
+            for band in range(bands):
+                total[band] += pixels[band, pixel]
+            total[bands] += 1
+
+
+def spread_by_label(pixels: np.ndarray, labels: np.ndarray, centres: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    """Per label: the sum of squared offsets from its centre in each scaled band, then the sum of distances."""
+    sums = np.zeros((len(centres), len(pixels) + 1))
+    _spread(pixels, labels, np.ascontiguousarray(centres), scales, sums)
+    return sums
+
+
+@kernel
+def _spread(pixels: np.ndarray, labels: np.ndarray, centres: np.ndarray, scales: np.ndarray, sums: np.ndarray) -> None:
+    bands = len(pixels)
+    for pixel in range(len(labels)):
+        if labels[pixel] < len(sums):
+            total, centre, squared = sums[labels[pixel]], centres[labels[pixel]], 0.0
+            for band in range(bands):
+                offset = (pixels[band, pixel] - centre[band]) * scales[band]
+                total[band] += offset * offset
+                squared += offset * offset
+            total[bands] += np.sqrt(squared)
+
+
+def count_pairs(labels: np.ndarray, at: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """How often each BYTE label at positions `at` meets each BYTE code, as (256, 256)."""
+    counts = np.zeros((256, 256), np.int64)
+    _count_pairs(labels.reshape(-1), at, codes, counts)
+    return counts
+
+
+@kernel
+def _count_pairs(labels: np.ndarray, at: np.ndarray, codes: np.ndarray, counts: np.ndarray) -> None:
+    for place in range(len(at)):
+        counts[labels[np.uint64(at[place])], codes[place]] += 1

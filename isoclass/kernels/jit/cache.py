@@ -1,0 +1,73 @@
+"""The per-user store of compiled kernels.
+
+An entry is machine code, so it is used only if nobody else could have written it and its digest
+holds. Entries appear by renaming, which makes simultaneous first runs safe. Any failure here
+costs a compilation and nothing more.
+"""
+
+import functools
+import hashlib
+import os
+import stat
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+DIGEST_BYTES = hashlib.sha256().digest_size
+
+
+def fetch(key: str) -> bytes | None:
+    folder = _folder()
+    with suppress(OSError), open(folder / _file_name(key), "rb") as entry:
+        if _is_private(folder.lstat()) and _is_private(os.fstat(entry.fileno())):
+            digest, code = entry.read(DIGEST_BYTES), entry.read()
+            if digest == _digest(key, code):
+                return code
+    return None
+
+
+def store(key: str, code: bytes) -> None:
+    folder = _folder()
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not _is_private(folder.lstat()):
+            return
+        handle, staged = tempfile.mkstemp(dir=folder)
+        try:
+            with open(handle, "wb") as entry:
+                entry.write(_digest(key, code) + code)
+            os.replace(staged, folder / _file_name(key))
+        finally:
+            Path(staged).unlink(missing_ok=True)
+
+
+def _folder() -> Path:
+    root = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    if os.path.isabs(root) and _can_create(Path(root, "isoclass")):
+        return Path(root, "isoclass")
+    return Path(os.environ.get("TMPDIR") or "/tmp", f"isoclass-{os.geteuid()}")
+
+
+def _can_create(folder: Path) -> bool:
+    nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))
+    return nearest.is_dir() and os.access(nearest, os.W_OK)
+
+
+def _is_private(status: os.stat_result) -> bool:
+    return status.st_uid == os.geteuid() and not status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+
+
+@functools.cache
+def _sources() -> bytes:
+    """All kernel files count, since a kernel may call a helper in another."""
+    here = Path(__file__).parents[1]
+    files = [*sorted(here.rglob("*.py")), here.parent / "limits.py"]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).digest()
+
+
+def _digest(key: str, code: bytes) -> bytes:
+    return hashlib.sha256(_sources() + key.encode() + code).digest()
+
+
+def _file_name(key: str) -> str:
+    return _digest(key, b"").hex()[:32] + ".kernel"

@@ -1,0 +1,1 @@
+"""Searches over clusterings, and the indices that judge them."""

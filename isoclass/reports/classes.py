@@ -1,0 +1,152 @@
+"""The report of a class image: what was read, what the method did, and a row per class."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from isoclass.limits import NODATA, UNCLASSIFIED
+from isoclass.methods.shared.model import Model
+from isoclass.reports.report import Column, Report, Table, listing, number_spec, paragraph
+from isoclass.scene.class_map import ClassMap
+from isoclass.scene.pixel_area import PixelArea
+from isoclass.scene.scene import Scene
+from isoclass.stats.legend import MapClass
+from isoclass.stats.separability import GOOD, POOR, from_most_similar
+
+BANDS_IN_A_ROW = 13
+DENSITY_NOTE = "Significance is a cluster's density over the average density: the higher, the stronger its peak."
+SEPARABILITY_NOTE = (
+    "Significance is the Jeffries-Matusita separability from the most similar class, from 0 to 2: "
+    f"under {POOR:g} is poor, over {GOOD:g} good."
+)
+
+
+@dataclass(frozen=True)
+class SceneFacts:
+    data: dict[str, Any]
+    text: dict[str, Any]
+
+
+def describe_scene(scene: Scene, output: str | None = None) -> SceneFacts:
+    request, part = scene.request, scene.part
+    data: dict[str, Any] = {"inputs": [item.path for item in request.inputs], "bands": scene.band_titles}
+    if request.nodata is not None:
+        data["nodata_value"] = request.nodata
+    if mask := request.mask:
+        given = {"mask": mask.path, "mask_values": mask.values, "mask_bits": mask.bits}
+        data |= {key: value for key, value in given.items() if value}
+    data |= {"window": list(part)} | ({"output": output} if output else {})
+    window = f"{part.width} x {part.height} pixels from column {part.left}, row {part.top}"
+    return SceneFacts(data, data | {"window": window})
+
+
+def describe_map(class_map: ClassMap, output: str | None = None, **more: Any) -> SceneFacts:
+    facts = describe_scene(class_map.scene, output)
+    unsaid = {"bands"} if class_map.request.nodata is not None else {"bands", "nodata_value"}
+    data, text = ({key: value for key, value in each.items() if key not in unsaid} for each in (facts.data, facts.text))
+    return SceneFacts(data | more, text | more)
+
+
+def area_rows(
+    classes: Sequence[MapClass], pixel_area: PixelArea, tally: np.ndarray
+) -> tuple[list[dict[str, Any]], dict[str, int]]:
+    """A row per class, and the pixel totals. Percentages are of the pixels that are not nodata."""
+    counts, hectares = tally[0].astype(np.int64).tolist(), pixel_area.hectares(tally)
+    valid = sum(counts) - counts[NODATA]
+    rows = [
+        {
+            "id": each.id,
+            "name": each.name,
+            "population": counts[each.id],
+            "percent": 100 * counts[each.id] / max(valid, 1),
+            "hectares": float(hectares[each.id]),
+        }
+        for each in classes
+    ]
+    return rows, {
+        "classified": valid - counts[UNCLASSIFIED],
+        "unclassified": counts[UNCLASSIFIED],
+        "nodata": counts[NODATA],
+    }
+
+
+def hectares_spec(rows: Sequence[Mapping[str, Any]]) -> str:
+    return ".6f" if 0 < max((row["hectares"] for row in rows), default=0) < 1 else ".2f"
+
+
+def area_table(rows: Sequence[Mapping[str, Any]]) -> Table:
+    return Table.of(rows, id="d", name="", population="d", percent=".2f", hectares=hectares_spec(rows))
+
+
+def area_report(
+    command: str, facts: SceneFacts, rows: Sequence[Mapping[str, Any]], pixels: Mapping[str, int], pixel_area: PixelArea
+) -> Report:
+    table = area_table(rows)
+    data = facts.data | {"pixels": pixels, "classes": rows}
+    return Report(command, data, facts.text, [table.text(), totals_text(pixels, pixel_area)], table)
+
+
+def map_report(command: str, class_map: ClassMap, facts: SceneFacts) -> Report:
+    """The areas of a surveyed map, under the codes that its file holds."""
+    rows, pixels = area_rows(class_map.classes, class_map.pixel_area, class_map.tally)
+    rows = [row | {"id": class_map.codes[row["id"]]} for row in rows]
+    return area_report(command, facts, rows, pixels, class_map.pixel_area)
+
+
+def totals_text(pixels: Mapping[str, int], pixel_area: PixelArea) -> str:
+    totals = {name.replace("_", " "): f"{count} pixels" for name, count in pixels.items()}
+    return listing(totals | {"hectares": pixel_area.method})
+
+
+def with_bands(table: Table, titles: Sequence[str], values: np.ndarray, caption: str) -> tuple[Table, str]:
+    """The table with a column per band, and its text. Many bands are listed under it, to fit a page."""
+    wide = table.beside(
+        Table([Column(t, number_spec(np.abs(v).max())) for t, v in zip(titles, values.T)], values.tolist())
+    )
+    if len(titles) <= BANDS_IN_A_ROW:
+        return wide, f"{wide.text()}\n\nThe columns titled by band are the {caption}."
+    spec = number_spec(np.abs(values).max())
+    lines = [
+        paragraph(" ".join(format(value, spec) for value in row), f"{cells[0]:3}  ", " " * 5)
+        for cells, row in zip(table.rows, values)
+    ]
+    return wide, "\n".join([table.text(), "", f"The {caption}, in band order:", *lines])
+
+
+def class_report(
+    command: str,
+    scene: SceneFacts,
+    parameters: dict[str, Any],
+    fit: Model,
+    pixel_area: PixelArea,
+    tally: np.ndarray,
+    tallies: Mapping[str, int],
+) -> Report:
+    rows, pixels = area_rows(fit.signatures.classes, pixel_area, tally)
+    significance = fit.densities or from_most_similar(fit.signatures)
+    for row, value, member in zip(rows, significance, fit.signatures.members):
+        row |= {"significance": value, "centroid": member.mean}
+    table = area_table(rows).beside(Table.of(rows, significance=".3f"))
+    table, text = with_bands(table, scene.data["bands"], fit.signatures.means, "centroid")
+    extra = {name: count for name, count in tallies.items() if count or name != "fill"}
+    data = scene.data | {"parameters": parameters, "outcome": fit.outcome}
+    data |= {
+        "history": fit.history.records() if fit.history else [],
+        "pixels": pixels,
+        "tallies": extra,
+        "classes": rows,
+    }
+    sections = [
+        parameters_text(parameters),
+        paragraph(fit.outcome),
+        fit.history.text() if fit.history else "",
+        f"{text}\n{paragraph(DENSITY_NOTE if fit.densities else SEPARABILITY_NOTE)}",
+        totals_text(pixels | extra, pixel_area),
+    ]
+    return Report(command, data, scene.text, sections, table)
+
+
+def parameters_text(parameters: Mapping[str, Any]) -> str:
+    return listing({name.replace("_", "-"): value for name, value in parameters.items()})

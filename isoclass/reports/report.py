@@ -1,0 +1,111 @@
+"""One result, shown as plain text, JSON or CSV."""
+
+import json
+import math
+import textwrap
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from isoclass import __version__
+from isoclass.runtime import journal
+from isoclass.runtime.text import csv_text, phrase, plain_data, printable, without_secrets
+
+WIDTH = 100
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    spec: str = ""  # a format specification; a column without one is text
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Any]]
+
+    @classmethod
+    def of(cls, records: Sequence[Mapping[str, Any]], **specs: str) -> "Table":
+        """A column for each key of `specs`, which gives its format."""
+        columns = [Column(key, spec) for key, spec in specs.items()]
+        return cls(columns, [[record[key] for key in specs] for record in records])
+
+    def beside(self, other: "Table") -> "Table":
+        return Table([*self.columns, *other.columns], [[*left, *right] for left, right in zip(self.rows, other.rows)])
+
+    def records(self) -> list[dict[str, Any]]:
+        return [{column.title: value for column, value in zip(self.columns, row)} for row in self.rows]
+
+    def text(self) -> str:
+        cells = [[printable(column.title) for column in self.columns]]
+        cells += [[_cell(value, column) for value, column in zip(row, self.columns)] for row in self.rows]
+        widths = [max(_display_width(row[index]) for row in cells) for index in range(len(self.columns))]
+
+        def aligned(cell: str, width: int, column: Column) -> str:
+            padding = " " * (width - _display_width(cell))
+            return padding + cell if column.spec else cell + padding
+
+        return "\n".join("  ".join(map(aligned, row, widths, self.columns)).rstrip() for row in cells)
+
+    def csv(self) -> str:
+        return csv_text([[column.title for column in self.columns], *self.rows])
+
+
+@dataclass
+class Report:
+    """`data` is the JSON; `facts` and `sections` are the text; `table` is the CSV."""
+
+    command: str
+    data: dict[str, Any]
+    facts: dict[str, Any]
+    sections: list[str]
+    table: Table
+    messages: list[journal.Message] = field(default_factory=journal.recorded)
+
+    def render(self, style: str) -> str:
+        if style == "csv":
+            return self.table.csv()
+        messages = [str(message) for message in self.messages]
+        if style == "json":
+            document = {"command": self.command, "version": __version__, **self.data, "messages": messages}
+            return without_secrets(json.dumps(plain_data(document), indent=2)) + "\n"
+        remarks = "\n".join(paragraph(message, indent="  ") for message in messages)
+        parts = [f"isoclass {self.command} {__version__}", listing(self.facts), remarks, *self.sections]
+        return without_secrets("\n\n".join(part for part in parts if part)) + "\n"
+
+
+def paragraph(text: str, first: str = "", indent: str = "") -> str:
+    return textwrap.fill(
+        printable(text),
+        WIDTH,
+        initial_indent=first,
+        subsequent_indent=indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def listing(facts: Mapping[str, Any]) -> str:
+    width = max(map(len, facts), default=0) + 2
+    return "\n".join(paragraph(phrase(value), key.ljust(width), " " * width) for key, value in facts.items())
+
+
+def number_spec(largest: float) -> str:
+    """About five significant digits for the largest value of a column, in fixed notation if that is readable."""
+    if not 1e-4 <= largest < 1e9:
+        return ".4g"
+    return f".{max(0, 4 - math.floor(math.log10(largest)))}f"
+
+
+def _cell(value: Any, column: Column) -> str:
+    if value is None or value != value:
+        return "-"
+    return printable(value) if isinstance(value, str) else format(value, column.spec)
+
+
+def _display_width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF") for char in text)

@@ -1,0 +1,1 @@
+"""Messages, signals, threads and Dask."""

@@ -1,0 +1,162 @@
+"""An executor on the user's Dask cluster. Tasks carry paths and windows; this process opens no port."""
+
+import json
+import os
+import pickle
+import time
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from isoclass import __version__
+from isoclass.errors import FileError, IsoclassError, UsageError
+from isoclass.io.raster.dataset import gdal_environment
+from isoclass.io.text import read_text
+from isoclass.runtime.parallel import AHEAD, DEFAULT_MEMORY, Executor, in_order
+
+try:
+    import distributed
+except ImportError:
+    raise UsageError(
+        "--scheduler needs Dask; install it by running pip install '.[cluster]' in the clone of isoclass"
+    ) from None
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+PATIENCE = 10  # seconds to wait for the scheduler, and again for a first worker
+PATIENCE_MID_RUN = 30  # for a worker to come back
+
+
+class Cluster(Executor):
+    is_remote = True
+
+    def __init__(self, scheduler: str) -> None:
+        self._name = scheduler
+        try:
+            self._client = distributed.Client(_address(scheduler), timeout=PATIENCE, set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise FileError(
+                f"no Dask scheduler answers at {scheduler} within {PATIENCE} s ({error}); "
+                "check the address, that it runs, and Dask's TLS settings"
+            ) from error
+        try:
+            self._client.wait_for_workers(1, timeout=PATIENCE)
+        except TimeoutError:
+            raise FileError(f"the scheduler at {scheduler} has had no workers for {PATIENCE} s; start some") from None
+        self.workers = sum(self._client.nthreads().values())
+        self._check_versions()
+
+    def _check_versions(self) -> None:
+        def installed() -> str:  # nested, so that it travels as code to a worker without isoclass
+            try:
+                import isoclass
+            except ImportError:
+                return "no isoclass"
+            return f"isoclass {isoclass.__version__}"
+
+        for worker, found in self._on_every_worker(installed).items():
+            if found != f"isoclass {__version__}":
+                raise FileError(f"the worker at {worker} has {found}; install isoclass {__version__} there")
+
+    def check_inputs(self, paths: Iterable[str]) -> None:
+        local = {os.path.abspath(path): _fingerprint(path) for path in paths if os.path.exists(path)}
+        for worker, seen in self._on_every_worker(_fingerprints, list(local)).items():
+            for path, here in local.items():
+                if here is not None and seen[path] != here:
+                    problem = "cannot read" if seen[path] is None else "has another file at"
+                    raise FileError(f"the worker at {worker} {problem} {path}; put it where all share one path to it")
+
+    def _on_every_worker(self, function: Callable[..., R], *arguments: Any) -> dict[str, R]:
+        try:
+            return self._client.run(function, *arguments)
+        except (OSError, TypeError, ValueError, pickle.PickleError) as error:
+            raise FileError(
+                f"the workers of {self._name} cannot run a task ({error}); give them this version of Python and Dask"
+            ) from error
+
+    def map(self, function: Callable[[T], R], items: Iterable[T], ahead: int = AHEAD) -> Iterator[R]:
+        def call(payload: bytes, item: bytes) -> Any:  # nested, so that the scheduler needs no isoclass
+            from isoclass.runtime.dask_executor import _work
+
+            return _work(payload, item)
+
+        # A task of its own, not scattered data, so that it outlives any worker.
+        payload = self._client.submit(bytes, pickle.dumps(function), pure=False)
+
+        def submit(item: T) -> Any:
+            return self._client.submit(call, payload, pickle.dumps(item), pure=False)
+
+        return in_order(submit, items, ahead * self.workers, self._result)
+
+    def _result(self, future: Any) -> Any:
+        last_had_workers = time.monotonic()
+        while time.monotonic() - last_had_workers < PATIENCE_MID_RUN:
+            try:
+                try:
+                    result = future.result(timeout=1)
+                except TimeoutError:
+                    if self._client.sync(self._client.scheduler.ncores, callback_timeout=PATIENCE_MID_RUN):
+                        last_had_workers = time.monotonic()
+                    continue
+            except distributed.KilledWorker as error:
+                raise FileError(f"workers of {self._name} keep dying on one task; give them more memory") from error
+            except (CancelledError, OSError, AttributeError) as error:  # a closed client has no scheduler
+                raise FileError(f"the scheduler at {self._name} went away; restart it, and run again") from error
+            if isinstance(result, IsoclassError):
+                raise result
+            return result
+        raise FileError(f"the scheduler at {self._name} has had no workers for {PATIENCE_MID_RUN} s; start some")
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._client.close(timeout=2)
+
+
+class OnWorker(Executor):
+    """The blocks of a whole scene that one worker has. Dask cannot stop a task, so this gives up between blocks."""
+
+    def map(self, function: Callable[[T], R], items: Iterable[T], ahead: int = AHEAD) -> Iterator[R]:
+        worker = distributed.get_worker()
+        for item in items:
+            if worker.state.tasks[worker.get_current_task()].state == "cancelled":
+                raise IsoclassError("cancelled")
+            yield function(item)
+
+
+def _work(payload: bytes, item: bytes) -> Any:
+    try:
+        with gdal_environment(DEFAULT_MEMORY):
+            return pickle.loads(payload)(pickle.loads(item))
+    except IsoclassError as error:
+        return type(error)(str(error))  # without its cause, which may not pickle
+
+
+def _address(scheduler: str) -> str:
+    if ":" in scheduler and not os.path.exists(scheduler):
+        return scheduler
+    try:
+        return json.loads(read_text(scheduler, 1 << 20))["address"]
+    except (ValueError, KeyError, TypeError):
+        raise FileError(
+            f"{scheduler} is not a Dask scheduler file; give one, or an address like tcp://host:8786"
+        ) from None
+
+
+def _fingerprints(paths: list[str]) -> dict[str, Any]:
+    return {path: _fingerprint(path) for path in paths}
+
+
+def _fingerprint(path: str) -> Any:
+    """Enough to tell a shared file from another of the same name; None if it cannot be read."""
+    try:
+        if os.path.isdir(path):
+            return "folder"
+        with open(path, "rb") as file:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(size // 2)
+            return size, zlib.crc32(file.read(1 << 16))
+    except OSError:
+        return None

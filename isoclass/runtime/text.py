@@ -1,0 +1,62 @@
+"""Values as text that is safe in terminals, mail and spreadsheets."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+_URL_LOGIN = re.compile(r"""(?<=/)[^/@:\s"']+:[^/@\s"']+@""")
+_URL_QUERY = re.compile(r"""((?:://|/vsi)[^\s"'?]+\?)[^\s"'\\]+""")
+
+
+def printable(text: str) -> str:
+    """Names must not steer a terminal or break XML."""
+    return _CONTROL.sub(" ", text)
+
+
+def without_secrets(text: str) -> str:
+    """Reports and errors get mailed and shared; a URL's password or signed query must not."""
+    return _URL_QUERY.sub(r"\1...", _URL_LOGIN.sub("...@", text))
+
+
+def plain_data(value: Any) -> Any:
+    """Strict JSON values: no numpy types, and null for NaN and infinity."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): plain_data(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain_data(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def phrase(value: Any) -> str:
+    value = plain_data(value)
+    if isinstance(value, dict):
+        return ", ".join(f"{key}={phrase(item)}" for key, item in value.items()) or "none"
+    if isinstance(value, list):
+        return ", ".join(map(phrase, value)) or "none"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "none" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def csv_text(rows: Iterable[Iterable[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_spreadsheet_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _spreadsheet_cell(value: Any) -> Any:
+    """A leading apostrophe keeps a spreadsheet from running a name as a formula."""
+    if isinstance(value, str):
+        return ("'" if value.lstrip("' ").startswith(FORMULA_STARTS) else "") + printable(value)
+    return plain_data(value)

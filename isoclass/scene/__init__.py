@@ -1,0 +1,1 @@
+"""What pixels mean: band identity, units, fill, masks, sites and samples."""

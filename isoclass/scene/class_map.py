@@ -1,0 +1,160 @@
+"""Read a class map, ours or another program's, as BYTE class numbers."""
+
+import copy
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from isoclass.errors import FileError
+from isoclass.io.raster.dataset import Raster
+from isoclass.io.raster.grid import Window
+from isoclass.io.request import SceneRequest
+from isoclass.kernels.relabel import translate
+from isoclass.limits import NODATA, UNCLASSIFIED
+from isoclass.runtime import journal
+from isoclass.runtime.parallel import Resources
+from isoclass.scene.overlay import Overlay
+from isoclass.scene.pixel_area import PixelArea
+from isoclass.scene.scene import Scene
+from isoclass.scene.sites import LabelRaster, factorize
+from isoclass.stats.legend import Label, MapClass, check_class_count
+from isoclass.stats.moments import merge_into
+
+_NO_CLASS = re.compile(r"un(classified|defined|known|label+ed)|not classified|background|no ?data|none", re.IGNORECASE)
+_AS_STORED: dict[int, Label] = {code: code for code in range(NODATA)}
+
+
+class ClassMap:
+    """A code is a pixel value in the file; an id is the number that `read` gives it. `survey` comes first.
+
+    `zero` is "class" or "unclassified", to overrule what the file suggests.
+    """
+
+    def __init__(self, request: SceneRequest, zero: str | None, resources: Resources) -> None:
+        self.request, self.path = request, request.inputs[0].path
+        self._stored = LabelRaster(Overlay(Raster(self.path)))
+        self._stored.overlay.raster.close()
+        band = self._stored.overlay.band
+        self.is_ours = self._stored.own is not None
+        nodata = band.nodata if request.nodata is None else request.nodata
+        # Naming the band admits a map such as Sentinel-2's SCL, and "none" keeps 0 from being taken for fill.
+        self.scene = Scene(replace(request, bands=(1,), nodata="none" if nodata is None else nodata), resources)
+        self.pixel_area = PixelArea(self.scene.grid)
+        self._is_like_ours = self.is_ours or (band.dtype == np.uint8 and nodata == NODATA)
+
+        zero_name = self._stored.name_of(0)
+        self.zero_is_in_doubt = not (zero or zero_name or self.is_ours)
+        if self.is_ours or zero:
+            self._zero_is_class = zero == "class" and not self.is_ours
+        elif zero_name:
+            self._zero_is_class = not _NO_CLASS.fullmatch(zero_name)
+        else:
+            self._zero_is_class = nodata not in (None, "none") and not self._is_like_ours
+
+        self.classes: list[MapClass] = []
+        self.codes: dict[int, Label] = {}  # by id
+        self.tally = np.zeros((2, 256))  # as PixelArea gives it, by id
+        self._ids: dict[Label | None, int] = {}  # by code; None is nodata
+        self._by_code: dict[Label | None, np.ndarray] = {}
+
+    def uncropped(self) -> "ClassMap":
+        whole = copy.copy(self)
+        whole.scene = self.scene.uncropped()
+        whole.pixel_area = self.pixel_area if whole.scene is self.scene else PixelArea(whole.scene.grid)
+        return whole
+
+    def survey(self, keep: bool = False) -> None:
+        """Find and count the classes. `keep` spares a later pass over the same blocks the decoding."""
+        self._by_code = {}
+        for part in self.scene.map(partial(self._survey_block, keep), "Counting"):
+            merge_into(self._by_code, part)
+            check_class_count(len(self._by_code.keys() - {None, 0}), self.path)
+        if not self._by_code.keys() - {None}:
+            raise self.scene.no_valid_pixel()
+        if fraction := next((code for code in self._by_code if isinstance(code, float)), None):
+            raise FileError(f"{self.path} holds fractions such as {fraction}, so it is no class map; check the name")
+        self._number()
+
+    def take_zero_for_class(self) -> None:
+        self._zero_is_class, self.zero_is_in_doubt = True, False
+        self._number()
+
+    def note_doubt(self) -> None:
+        if self.zero_is_in_doubt and 0 in self._by_code:
+            taken, other = ("a class", "unclassified") if self._zero_is_class else ("unclassified", "class")
+            journal.note(f"{self.path} does not say what 0 means, and it is taken for {taken}; see --zero {other}")
+
+    def _number(self) -> None:
+        found = [code for code in self._by_code if code is not None and (code != 0 or self._zero_is_class)]
+        classes = self._classes_of(found)
+        self.classes = sorted(classes.values(), key=lambda each: each.id)
+        self.codes = {each.id: code for code, each in classes.items()}
+        self._ids = {None: NODATA, 0: UNCLASSIFIED}
+        self._ids.update((code, each.id) for code, each in classes.items())
+        self.tally = np.zeros((2, 256))
+        for code, sums in self._by_code.items():
+            self.tally[:, self._ids[code]] = sums
+
+    def _classes_of(self, codes: Collection[Label]) -> dict[Label, MapClass]:
+        if self._stored.own is not None:
+            # Its legend may have classes with no pixel, and an editor may have painted others.
+            painted: dict[Label, MapClass] = {code: MapClass.plain(int(code)) for code in codes}
+            return painted | {each.id: each for each in self._stored.own}
+        return self._stored.numbered(codes)
+
+    def _survey_block(self, keep: bool, scene: Scene, window: Window) -> dict[Label | None, np.ndarray]:
+        places, codes = self._factorized(window, keep)
+        tally = self.pixel_area.tally(places, window)
+        return {codes.get(place): tally[:, place] for place in np.flatnonzero(tally[0]).tolist()}
+
+    def read(self, window: Window) -> np.ndarray:
+        """The ids, as (rows, columns)."""
+        places, codes = self._factorized(window)
+        ids = {place: self._ids[code] for place, code in codes.items() if code in self._ids}
+        if any(place != id for place, id in ids.items()):
+            places = translate(places, lookup_table(ids))
+        return places.reshape(window.height, window.width)
+
+    def _factorized(self, window: Window, keep: bool = False) -> tuple[np.ndarray, dict[int, Label]]:
+        """A BYTE for each pixel, 255 at nodata, and the code that each other BYTE stands for in this block."""
+        block = self.scene.read(window, keep=keep)
+        (values,), valid = block.pixels, block.valid
+        if self._is_like_ours:
+            places, codes = values, _AS_STORED
+        elif valid.any():
+            places, codes = _places(np.where(valid, values, values[valid.argmax()]), self.path)
+        else:
+            places, codes = np.zeros(len(valid), np.uint8), {}
+        return places | (valid.view(np.uint8) - np.uint8(1)), codes
+
+    def __enter__(self) -> "ClassMap":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.scene.__exit__()
+
+
+def _places(values: np.ndarray, path: str) -> tuple[np.ndarray, dict[int, Label]]:
+    """As `factorize`, but it leaves 255 free, and counts 16-bit codes, which is quicker than sorting them."""
+    if values.dtype in (np.int16, np.uint16):
+        keys = values.view(np.uint16)
+        present = np.flatnonzero(np.bincount(keys))
+        codes = present.astype(values.dtype).tolist()
+    else:
+        keys, found = factorize(values, path)
+        present, codes = np.array(list(found)), list(found.values())
+    check_class_count(len(set(codes) - {0}), path)
+    table = np.zeros(present.max() + 1, np.uint8)
+    table[present] = np.arange(len(present))
+    return translate(keys, table), dict(enumerate(codes))
+
+
+def lookup_table(new_ids: dict[int, int]) -> np.ndarray:
+    """For `translate`: nodata stays, and whatever else `new_ids` lacks becomes unclassified."""
+    table = np.full(256, UNCLASSIFIED, np.uint8)
+    table[NODATA] = NODATA
+    table[list(new_ids)] = list(new_ids.values())
+    return table

@@ -1,0 +1,78 @@
+"""The area of pixels on the ground."""
+
+import numpy as np
+
+from isoclass.errors import FileError
+from isoclass.io.raster.grid import Grid, Window, apply, reproject
+from isoclass.io.raster.placement import interpolate
+from isoclass.kernels.counts import count_labels, weigh_labels
+
+WGS84_RADIUS = 6378137.0
+WGS84_ECCENTRICITY_SQUARED = 0.00669437999014
+HECTARE = 10_000.0
+NOMINAL_WITHIN = 0.005  # survey grids such as UTM stay inside this, and their users expect nominal areas
+KNOT_COLUMNS, KNOT_ROWS = 65, 257
+
+
+class PixelArea:
+    """Adds up hectares by label: from the nominal pixel size where that holds, else on the WGS 84 ellipsoid."""
+
+    def __init__(self, grid: Grid) -> None:
+        self._nominal: float | None = None
+        self._lattice: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
+        crs = grid.crs
+        if grid.transform is None or crs is None or not (crs.is_projected or crs.is_geographic):
+            return
+        if crs.is_projected:
+            self._nominal = abs(grid.transform.determinant) * crs.linear_units_factor[1] ** 2 / HECTARE
+            text = crs.to_wkt()
+            if "UTM" in text.partition(",")[0]:
+                return
+        try:
+            if self._nominal and '"Mercator' not in text:
+                ratios = _true_areas(grid, 3, 3)[0] / self._nominal
+                if not (np.abs(ratios - 1) > NOMINAL_WITHIN).any():
+                    return
+            is_by_row = crs.is_geographic and not grid.transform.d
+            areas, xs, ys = _true_areas(grid, 2 if is_by_row else KNOT_COLUMNS, KNOT_ROWS * (8 if is_by_row else 1))
+        except FileError:  # another planet
+            return
+        self._nominal, self._lattice = None, (np.nan_to_num(areas), xs, ys)
+
+    @property
+    def method(self) -> str:
+        if self._lattice:
+            return "on the WGS 84 ellipsoid"
+        return f"{self._nominal:.6g} a pixel" if self._nominal else "unknown without a map grid and a CRS"
+
+    def tally(self, labels: np.ndarray, window: Window) -> np.ndarray:
+        """Pixels and hectares, as (2, 256). Hectares are NaN where they cannot be known."""
+        counts = count_labels(labels)
+        if self._lattice is None:
+            return np.array([counts, counts * (self._nominal or np.nan)])
+        areas, xs, ys = self._lattice
+        knots = np.unique(np.clip(np.rint(xs).astype(np.int64) - window.left, 0, window.width))
+        weights = interpolate(areas, xs, ys, knots + float(window.left), np.array(window.rows) + 0.5)
+        return np.array([counts, weigh_labels(labels.reshape(window.height, window.width), knots, weights)])
+
+    def hectares(self, tally: np.ndarray) -> np.ndarray:
+        """From summed tallies; nominal areas come from the counts, free of rounding in the sum."""
+        return tally[1] if self._lattice else tally[0] * (self._nominal or np.nan)
+
+
+def _true_areas(grid: Grid, columns: int, rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The hectares of a pixel at each point of a lattice, from how ground position changes across it."""
+    xs = np.linspace(0, grid.width, columns)
+    ys = np.linspace(0.5, grid.height - 0.5, min(rows, grid.height)) if grid.height > 1 else np.array([0.25, 0.75])
+    x, y = np.meshgrid(xs, ys)
+    step = 0.2
+    across = _on_ellipsoid(grid, x + step, y) - _on_ellipsoid(grid, x - step, y)
+    down = _on_ellipsoid(grid, x, y + step) - _on_ellipsoid(grid, x, y - step)
+    return np.linalg.norm(np.cross(across, down), axis=-1) / (2 * step) ** 2 / HECTARE, xs, ys
+
+
+def _on_ellipsoid(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    longitude, latitude = np.radians(reproject(*apply(grid.affine, columns, rows), grid.crs, "EPSG:4326"))
+    radius = WGS84_RADIUS / np.sqrt(1 - WGS84_ECCENTRICITY_SQUARED * np.sin(latitude) ** 2)
+    ring, height = radius * np.cos(latitude), radius * (1 - WGS84_ECCENTRICITY_SQUARED) * np.sin(latitude)
+    return np.stack([ring * np.cos(longitude), ring * np.sin(longitude), height], axis=-1)

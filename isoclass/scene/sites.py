@@ -1,0 +1,119 @@
+"""Training and reference sites: which pixels carry which label."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from isoclass.io.raster.grid import Grid, Window
+from isoclass.io.raster.layout import plan_blocks
+from isoclass.io.raster.stored_legend import foreign_legend, own_classes, with_colours
+from isoclass.io.request import SitesRequest
+from isoclass.kernels.counts import count_labels
+from isoclass.runtime.parallel import Resources
+from isoclass.scene.overlay import Overlay, open_overlay
+from isoclass.stats.legend import Label, MapClass, as_label, check_class_count, number_classes
+
+
+class Patch(NamedTuple):
+    """The labelled pixels of a block."""
+
+    at: np.ndarray  # positions in the block
+    codes: np.ndarray  # uint8
+    labels: dict[int, Label]  # by code
+    contested: int = 0  # pixels left out because two classes claim them
+
+
+class Sites(Protocol):
+    path: str
+
+    def read(self, window: Window, every_point: bool = False) -> Patch | None:
+        """Each pixel once; with `every_point`, once for each point in it."""
+
+    def classes(self, seen: Iterable[Label], resources: Resources) -> dict[Label, MapClass]:
+        """Every class in the file, given those met while reading the whole grid."""
+
+    def name_of(self, label: Label) -> str | None: ...
+
+    def files(self) -> set[str]: ...
+
+
+def open_sites(request: SitesRequest, grid: Grid) -> Sites:
+    opened = open_overlay(request, grid)
+    if isinstance(opened, Overlay):
+        return LabelRaster(opened)
+    from isoclass.scene.vector_sites import VectorSites
+
+    return VectorSites(request, opened, grid)
+
+
+class LabelRaster:
+    """0 is background, unless another program wrote the file and declared another nodata value."""
+
+    def __init__(self, overlay: Overlay) -> None:
+        self.overlay, self.path = overlay, overlay.raster.path
+        with overlay.raster.dataset() as dataset:
+            self.own = own_classes(self.path, dataset)
+            self._names, self._colours = foreign_legend(dataset) if self.own is None else ({}, {})
+        self._relabelled: dict[Label, Label] = {
+            each.id: each.label for each in self.own or () if each.label is not None
+        }
+        for each in self.own or ():
+            if each.name:
+                self._names[self._relabelled.get(each.id, each.id)] = each.name
+        says_unclassified = self._names.get(0, "").casefold() in ("unclassified", "background")
+        self.zero_is_class = self.own is None and overlay.band.nodata not in (None, 0) and not says_unclassified
+
+    def read(self, window: Window, every_point: bool = False) -> Patch | None:
+        values, present = self.overlay.read(window, skip=None if self.zero_is_class else 0)
+        if not present.any():
+            return None
+        at = np.flatnonzero(present)
+        codes, labels = factorize(values if len(at) == len(values) else values[at], self.path)
+        return Patch(at, codes, {code: self._relabelled.get(label, label) for code, label in labels.items()})
+
+    def classes(self, seen: Iterable[Label], resources: Resources) -> dict[Label, MapClass]:
+        labels = set(seen)
+        if self.overlay.placement.shift != (0, 0) or self.overlay.band.source.grid.window != self.overlay.grid.window:
+            labels |= LabelRaster(Overlay(self.overlay.raster)).scan(resources)
+        return self.numbered(labels)
+
+    def numbered(self, labels: Collection[Label]) -> dict[Label, MapClass]:
+        own = {self._relabelled.get(each.id, each.id): each for each in self.own or ()}
+        if self.own is not None and set(labels) <= set(own):
+            return {label: each for label, each in own.items() if label in labels}
+        return with_colours(number_classes(labels, self._names, self.path), self._colours)
+
+    def windows(self, resources: Resources) -> list[Window]:
+        band = self.overlay.band
+        return plan_blocks(self.overlay.grid.window, band.source.block_shape, (0, 0), band.dtype.itemsize, resources, 4)
+
+    def scan(self, resources: Resources) -> set[Label]:
+        labels: set[Label] = set()
+        for found in resources.local.map(self._labels_in, self.windows(resources)):
+            labels |= found
+            check_class_count(len(labels), self.path)
+        return labels
+
+    def _labels_in(self, window: Window) -> set[Label]:
+        patch = self.read(window)
+        return set(patch.labels.values()) if patch else set()
+
+    def name_of(self, label: Label) -> str | None:
+        return self._names.get(label)
+
+    def files(self) -> set[str]:
+        return self.overlay.raster.files()
+
+
+def factorize(values: np.ndarray, path: str) -> tuple[np.ndarray, dict[int, Label]]:
+    """A BYTE code for each finite value, and the label of each code."""
+    with np.errstate(invalid="ignore"):
+        codes = values.astype(np.uint8, copy=False)
+    if codes is values or np.array_equal(codes, values):
+        return codes, {int(code): int(code) for code in count_labels(codes).nonzero()[0]}
+    changes = np.flatnonzero(np.r_[True, values[1:] != values[:-1]])  # maps run long, so sort only the runs
+    distinct, inverse = np.unique(values[changes], return_inverse=True)
+    check_class_count(len(distinct), path)
+    codes = np.repeat(inverse.astype(np.uint8), np.diff(np.r_[changes, len(values)]))
+    return codes, {code: as_label(str(value)) or 0 for code, value in enumerate(distinct)}

@@ -1,0 +1,96 @@
+"""Sites drawn as polygons or points."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from isoclass.errors import FileError
+from isoclass.io.raster.grid import Grid, Window
+from isoclass.io.request import SitesRequest
+from isoclass.io.vector.layers import Layer, vector_files
+from isoclass.io.vector.shapes import Shapes
+from isoclass.runtime import journal
+from isoclass.runtime.parallel import Resources
+from isoclass.scene.fields import Reading, has_class_field, read_classes
+from isoclass.scene.sites import Patch
+from isoclass.stats.legend import Label, MapClass, as_label, number_classes
+
+
+class VectorSites:
+    def __init__(self, request: SitesRequest, layers: list[Layer], grid: Grid) -> None:
+        self.path = request.path
+        layers = [layer for layer in layers if len(layer.geometries)]
+        if not layers:
+            raise FileError(f"{self.path} has no features; draw some sites")
+        reading = _read_labels(request, layers)
+        self._names = reading.names
+        self._classes = number_classes({label for label in reading.labels if label is not None}, self._names, self.path)
+        if not self._classes:
+            raise FileError(
+                f"{self.path}: every feature's class is empty; fill in the field, or choose another --field"
+            )
+        if unlabelled := reading.labels.count(None):
+            journal.warn(f"{self.path}: {unlabelled} features have an empty class, and are left out")
+        codes = np.array([0 if label is None else self._classes[label].id for label in reading.labels], np.uint8)
+        self._labels = {each.id: label for label, each in self._classes.items()}
+        self.shapes = Shapes(self.path, layers, codes, grid)
+        if self.shapes.outside:
+            journal.note(f"{self.path}: {self.shapes.outside} features lie outside the image")
+
+    def read(self, window: Window, every_point: bool = False) -> Patch | None:
+        burnt = self.shapes.burn(window)
+        point_at, point_codes = self.shapes.points_in(window)
+        if burnt is None and not len(point_at):
+            return None
+        codes, mixed = burnt or (np.zeros(window.size, np.uint8), np.zeros(window.size, bool))
+        if not every_point:
+            mixed[point_at[(codes[point_at] != 0) & (codes[point_at] != point_codes)]] = True
+            codes[point_at] = point_codes
+            mixed[point_at[codes[point_at] != point_codes]] = True
+        at = np.flatnonzero(codes != 0)
+        contested = mixed[at]
+        at = at[~contested]
+        found = codes[at]
+        if every_point:
+            at, found = np.r_[at, point_at], np.r_[found, point_codes]
+        return Patch(at, found, self._labels, int(contested.sum()))
+
+    def classes(self, seen: Iterable[Label], resources: Resources) -> dict[Label, MapClass]:
+        return self._classes
+
+    def name_of(self, label: Label) -> str | None:
+        return self._names.get(label)
+
+    def files(self) -> set[str]:
+        return vector_files(self.path)
+
+
+def _read_labels(request: SitesRequest, layers: list[Layer]) -> Reading:
+    titles = dict.fromkeys(title for layer in layers for title in layer.fields)
+    fields = {
+        title: [value for layer in layers for value in layer.fields.get(title, [None] * len(layer.geometries))]
+        for title in titles
+    }
+    if len(layers) == 1 or has_class_field(fields, request.field):
+        if reading := read_classes(request.path, fields, request.field):
+            _refuse_rival_layers(request.path, layers, reading)
+            return reading
+    elif len(set.intersection(*(set(layer.fields.get("name", ())) for layer in layers)) - {None}) > 1:
+        raise _several_layers(request.path, layers)  # each names the same classes
+    if len(layers) == 1:
+        journal.warn(
+            f"{request.path} has no class field with values, so all its sites are one class, {layers[0].name!r}"
+        )
+    return Reading([as_label(layer.name) for layer in layers for _ in layer.geometries], {})
+
+
+def _refuse_rival_layers(path: str, layers: list[Layer], reading: Reading) -> None:
+    """Layers may share the classes out. If they repeat them, one may well be kept for checking."""
+    labels = iter(reading.labels)
+    per_layer = [{next(labels) for _ in layer.geometries} - {None} for layer in layers]
+    if len(layers) > 1 and any(len(found) != 1 for found in per_layer):
+        raise _several_layers(path, layers)
+
+
+def _several_layers(path: str, layers: list[Layer]) -> FileError:
+    return FileError(f"{path} has several layers; choose --layer among: {', '.join(layer.name for layer in layers)}")

@@ -1,0 +1,1 @@
+"""Arithmetic on arrays: moments, covariances, signatures, rules, separability and estimates."""

@@ -1,0 +1,174 @@
+"""Rules turn pixels into labels. The nearest centre, Gaussian and box rules are all discriminants."""
+
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+import numpy as np
+
+from isoclass.errors import MethodError
+from isoclass.kernels.chi_square import chi_square_quantile, chi_square_tail
+from isoclass.kernels.colours import ColourTable
+from isoclass.kernels.decide import Discriminant, Metric, decide
+from isoclass.kernels.histogram import CellLabels
+from isoclass.kernels.soft import memberships
+from isoclass.limits import NODATA, UNCLASSIFIED
+from isoclass.runtime import journal
+from isoclass.stats.covariance import Conditioned, condition, whitening
+from isoclass.stats.signatures import Signatures
+
+TIE_BREAK = 1e-12  # outweighs rounding in Gaussian scores, so that ties go to the lowest class
+
+
+@dataclass(frozen=True)
+class Labelled:
+    labels: np.ndarray
+    layers: np.ndarray | None = None  # float32 (layers, n) for the side output; NaN at nodata
+    tallies: dict[str, int] = field(default_factory=dict)  # pixel counts worth a line in the report
+
+
+class Rule(Protocol):
+    def label(self, pixels: np.ndarray, valid: np.ndarray, with_layers: bool) -> Labelled: ...
+
+
+@dataclass(frozen=True)
+class DiscriminantRule:
+    """With a Gaussian discriminant, its one layer is the chi-square tail of the winning distance."""
+
+    discriminant: Discriminant
+    degrees_of_freedom: int = 0
+
+    def label(self, pixels: np.ndarray, valid: np.ndarray, with_layers: bool) -> Labelled:
+        decision = decide(self.discriminant, pixels, valid, with_distances=with_layers)
+        layers = chi_square_tail(decision.distances, valid, self.degrees_of_freedom)[None] if with_layers else None
+        tallies = {} if self.discriminant.boxes is None else {"in_several_boxes": decision.in_several_boxes}
+        return Labelled(decision.labels, layers, tallies)
+
+
+@dataclass(frozen=True)
+class MembershipRule:
+    """Labels by another rule; its layers are the fuzzy memberships of the centres."""
+
+    rule: Rule
+    centres: np.ndarray
+    scales: np.ndarray
+    falloff: float
+
+    def label(self, pixels: np.ndarray, valid: np.ndarray, with_layers: bool) -> Labelled:
+        layers = memberships(pixels, valid, self.centres, self.scales, self.falloff) if with_layers else None
+        return replace(self.rule.label(pixels, valid, False), layers=layers)
+
+
+@dataclass(frozen=True)
+class CellRule:
+    """A BYTE pixel takes the label of its histogram cell."""
+
+    cells: CellLabels
+
+    def label(self, pixels: np.ndarray, valid: np.ndarray, with_layers: bool) -> Labelled:
+        return Labelled(self.cells.look_up(_bytes(pixels), valid))
+
+
+@dataclass(frozen=True)
+class ColourRule:
+    """For three BYTE bands: the cell's label, else the discriminant's. Each colour is decided once."""
+
+    cells: CellLabels
+    discriminant: Discriminant
+    known: ColourTable = field(default_factory=ColourTable)
+
+    def label(self, pixels: np.ndarray, valid: np.ndarray, with_layers: bool) -> Labelled:
+        pixels = _bytes(pixels)
+        labels = self.known.recall(pixels, valid)
+        new = np.flatnonzero(labels == UNCLASSIFIED)
+        colours, everywhere = pixels.take(new, axis=1), np.ones(len(new), bool)
+        found = self.cells.look_up(colours, everywhere)
+        outside = np.flatnonzero(found == UNCLASSIFIED)
+        found[outside] = decide(self.discriminant, colours.take(outside, axis=1), everywhere[: len(outside)]).labels
+        self.known.learn(colours, found)
+        labels[new] = found
+        return Labelled(labels)
+
+
+@dataclass(frozen=True)
+class ThresholdRule:
+    """For one band: class 1 up to and including the first threshold, class 2 up to the second, and so on."""
+
+    thresholds: np.ndarray
+
+    def label(self, pixels: np.ndarray, valid: np.ndarray, with_layers: bool) -> Labelled:
+        labels = np.where(valid, np.uint8(1), np.uint8(NODATA))
+        for threshold in self.thresholds:
+            labels += (pixels[0] > threshold) & valid
+        return Labelled(labels)
+
+
+def nearest_centre(signatures: Signatures, metric: str = "euclidean", limit: float | None = None) -> DiscriminantRule:
+    ids, means, scales = signatures.ids, signatures.means, signatures.scales
+    reach = np.inf if limit is None else limit
+    if metric == "euclidean":
+        return DiscriminantRule(Discriminant(ids, means * scales, scales, limit=reach * reach))
+    if metric == "cityblock":
+        return DiscriminantRule(Discriminant(ids, means * scales, scales, Metric.CITYBLOCK, limit=reach))
+    ones = np.ones(len(scales))
+    if metric == "mahalanobis":
+        conditioned = _conditioned(signatures, shrink=1.0)
+        matrices = _over_all_bands(whitening(conditioned.pooled[None])[0], conditioned.bands, len(ones))
+        return DiscriminantRule(
+            Discriminant(ids, means @ matrices[0].T, ones, Metric.POOLED, matrices, limit=reach * reach)
+        )
+    lengths = np.linalg.norm(means, axis=1, keepdims=True)
+    if len(ones) < 2 or not lengths.all():
+        raise MethodError("spectral angles need two bands or more, and no class mean at zero; choose another --metric")
+    chord = np.inf if reach >= np.pi else 2 * np.sin(reach / 2)
+    return DiscriminantRule(Discriminant(ids, means / lengths, ones, Metric.CHORD, limit=chord * chord))
+
+
+def gaussian(
+    signatures: Signatures, priors: np.ndarray | None = None, reject: float = 0.0, shrink: float | None = None
+) -> tuple[DiscriminantRule, np.ndarray]:
+    """The lowest d^2 + log det C - 2 log prior wins. Also returns each class's shrinkage."""
+    conditioned = _conditioned(signatures, shrink)
+    matrices, penalties = whitening(conditioned.covariances)
+    matrices = _over_all_bands(matrices, conditioned.bands, len(signatures.bands))
+    penalties += TIE_BREAK * np.arange(len(signatures)) - penalties.min()
+    if priors is not None:
+        with np.errstate(divide="ignore"):
+            penalties -= 2 * np.log(priors)
+    degrees_of_freedom = len(conditioned.bands)
+    discriminant = Discriminant(
+        signatures.ids,
+        np.einsum("kij,kj->ki", matrices, signatures.means),
+        np.ones(len(signatures.bands)),
+        Metric.GAUSSIAN,
+        matrices,
+        penalties,
+        chi_square_quantile(reject, degrees_of_freedom) if reject else np.inf,
+    )
+    return DiscriminantRule(discriminant, degrees_of_freedom), conditioned.shrinkage
+
+
+def boxes(signatures: Signatures, lows: np.ndarray, highs: np.ndarray, overlap: str) -> DiscriminantRule:
+    """A class competes for the pixels in its box, ends included; `overlap` names the discriminant."""
+    discriminant = (gaussian(signatures)[0] if overlap == "maxlik" else nearest_centre(signatures)).discriminant
+    if overlap in ("first", "unclassified"):
+        discriminant = replace(discriminant, metric=Metric.ORDER, sole_box=overlap == "unclassified")
+    return DiscriminantRule(replace(discriminant, boxes=np.stack([lows, highs], axis=-1)))
+
+
+def _bytes(pixels: np.ndarray) -> np.ndarray:
+    with np.errstate(invalid="ignore"):  # nodata may be NaN
+        return pixels.astype(np.uint8, copy=False)
+
+
+def _conditioned(signatures: Signatures, shrink: float | None) -> Conditioned:
+    conditioned = condition(signatures, shrink)
+    for remark in conditioned.remarks:
+        journal.warn(remark)
+    return conditioned
+
+
+def _over_all_bands(matrices: np.ndarray, used: np.ndarray, bands: int) -> np.ndarray:
+    """Bands set aside get zero rows and columns."""
+    full = np.zeros((len(matrices), bands, bands))
+    full[:, used[:, None], used] = matrices
+    return full
