@@ -11,6 +11,10 @@ class FileError(IsoclassError):
     """A file or its content is at fault."""
 
 
+class OutputExists(FileError):
+    """An output is there already, and may not be replaced."""
+
+
 class UsageError(IsoclassError):
     """The command line is at fault."""
 

@@ -7,8 +7,9 @@ import numpy as np
 from support import ROOT, report
 
 # Never regenerate these: every later release must keep opening them.
-COVERS = ROOT / "tests/fixtures/signatures-v1.json"
-TRANSFORM = ROOT / "tests/fixtures/transform-v1.json"
+FIXTURES = ROOT / "tests/fixtures"
+COVERS = FIXTURES / "signatures-v1.json"
+TRANSFORM = FIXTURES / "transform-v1.json"
 
 
 def save(path, means, covariances=None, bands=None, count=100, weights=None, **per_class):

@@ -1,15 +1,22 @@
-"""Run the installed command, and make small inputs for it."""
+"""Run commands, and make small inputs for it."""
 
+import io
 import json
 import os
+import signal
 import subprocess
 import sys
+import time
+import warnings
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import numpy as np
 import pytest
 import rasterio
 from rasterio.transform import from_origin
+
+from isoclass.cli.main import run_command_line
 
 ROOT = Path(__file__).resolve().parent.parent
 ISOCLASS = str(Path(sys.executable).with_name("isoclass"))
@@ -19,8 +26,23 @@ WEST, NORTH = 500_000, 4_000_000
 GRID = {"crs": "EPSG:32618", "transform": from_origin(WEST, NORTH, 30, 30)}
 
 
+in_process = True  # tests marked `process` run the installed command instead
+
+
+def _call(words):
+    out, err = io.StringIO(), io.StringIO()
+    with redirect_stdout(out), redirect_stderr(err), warnings.catch_warnings():
+        status = run_command_line(words)
+    return subprocess.CompletedProcess(words, status, out.getvalue(), err.getvalue())
+
+
 def run(*words, status=0, **options):
-    done = subprocess.run([ISOCLASS, *map(str, words)], capture_output=True, text=True, timeout=300, **options)
+    """`options` are those of subprocess.run, and so need a real process."""
+    words = list(map(str, words))
+    if in_process and not options:
+        done = _call(words)
+    else:
+        done = subprocess.run([ISOCLASS, *words], capture_output=True, text=True, timeout=300, **options)
     assert status is None or done.returncode == status, f"status {done.returncode}: {done.stderr}"
     assert "Traceback" not in done.stderr and "unexpected " not in done.stderr, done.stderr
     return done
@@ -45,6 +67,34 @@ def refusal(*words, status=1, **options):
     assert len(errors) == 1 and errors[0].startswith(f"isoclass {words[0]}: error: "), done.stderr
     assert sorted(os.listdir()) == before
     return errors[0]
+
+
+def contents():
+    return {path.name: path.read_bytes() if path.is_file() else "folder" for path in Path().iterdir()}
+
+
+def start(*words, **options):
+    return subprocess.Popen([ISOCLASS, *map(str, words)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
+
+
+def started_writing(*words):
+    """A run that is held still in the middle of writing."""
+    process = start(*words, "--threads", 1)
+    while not any(path.stat().st_size > 20_000 for path in Path().glob(".isoclass-*/out.tif")):
+        assert process.poll() is None
+        time.sleep(0.001)
+    process.send_signal(signal.SIGSTOP)
+    return process
+
+
+def peak_mib(*words):
+    """Measured from a small parent, since a child starts with its parent's peak."""
+    code = """if True:
+        import resource, subprocess, sys
+        subprocess.run(sys.argv[1:], check=True)
+        print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+    """
+    return int(subprocess.check_output([sys.executable, "-c", code, ISOCLASS, *map(str, words), "PRINT=--"])) / 1024
 
 
 def write(path, pixels, names=None, driver="GTiff", **profile):

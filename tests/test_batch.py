@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 from support import SHORE, classify, read, refusal, run, write
 
+pytestmark = pytest.mark.process
+
 CHIPS = {name: read(SHORE)[:3, top : top + 60, 300:400] for name, top in {"a": 0, "b": 200, "c": 400}.items()}
 
 

@@ -1,11 +1,13 @@
 """A real Dask scheduler and two worker processes, on loopback."""
 
 import os
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 import time
+import zipfile
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,9 +15,10 @@ import numpy as np
 import psutil
 import pytest
 from distributed import Client
-from support import SHORE, classify, populations, read, refusal, run, write
+from support import SHORE, classify, peak_mib, populations, read, refusal, run, start, write
 from test_contract import CLASSIFIERS, arguments, shore_with_a_hole
-from test_unattended import peak_mib, start
+
+pytestmark = pytest.mark.process
 
 DASK = Path(sys.executable).with_name("dask")
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -88,6 +91,24 @@ def test_whole_scenes(client):
     assert "3 done, 0 skipped, 1 failed" in done.stderr and Path("maps/2.txt").exists()
     for scene in scenes:
         assert np.array_equal(read(f"maps/{scene}")[0], classify("kmeans", scene)[0])
+
+
+def test_relative_names_inside_archives(client):
+    with zipfile.ZipFile("in.zip", "w") as archive:
+        archive.write(SHORE, "in.tif")
+    expected, _ = classify("kmeans", SHORE)
+    for name in ("/vsizip/in.zip/in.tif", "zip://in.zip!in.tif"):
+        assert np.array_equal(classify("kmeans", name, *on(client))[0], expected)
+    run("kmeans", "/vsizip/in.zip/in.tif", "{stem}_lc.tif", "--each", *on(client))
+    assert np.array_equal(read("in_lc.tif")[0], expected)
+
+
+def test_a_workers_copy_must_be_the_same_to_the_byte(client):
+    (folder,) = set(client.run(os.getcwd).values())
+    copy = Path(shutil.copy(write("own.tif", read(SHORE)), folder))
+    run("kmeans", "/proc/self/cwd/own.tif", "out.tif", *on(client))
+    copy.write_bytes(copy.read_bytes()[:2000] + b"stale" + copy.read_bytes()[2005:])
+    assert "has another file" in refusal("kmeans", "/proc/self/cwd/own.tif", "new.tif", *on(client))
 
 
 def test_the_client_stays_small_and_opens_no_port(client):

@@ -18,6 +18,8 @@ from isoclass.cli.classic import translate
 from isoclass.cli.main import COMMANDS, command
 from isoclass.runtime.parallel import available_cores
 
+pytestmark = pytest.mark.process
+
 
 def parsed(name, *words):
     return command(name).make_context(name, list(words)).params

@@ -111,7 +111,7 @@ def test_tables_of_points(text):
         (CLEAN.replace(".", ",").encode(), "more cells than columns"),
         (CLEAN.replace("500165.5", '"500,165"').encode(), "decimal or a thousands comma"),
         (CLEAN.replace("500165.5", "n/a").encode(), "line 2"),
-        (CLEAN.replace("forest", "forêt").encode("cp1252"), "UTF-8"),
+        (CLEAN.encode() + b"1,2,\x81\x8d\x90\n", "UTF-8"),
         (CLEAN.partition("\n")[2].encode(), "no header row"),
     ],
 )
@@ -120,11 +120,12 @@ def test_ambiguous_tables_name_the_cause(content, cause):
     assert cause in refusal("train", "in.tif", "s.json", "--training", "p.csv")
 
 
-def test_points_in_degrees_need_their_crs():
+def test_points_in_degrees():
     places = [transform_geom(GRID["crs"], "EPSG:4326", {"type": "Point", "coordinates": point[:2]}) for point in POINTS]
     rows = [f"{place['coordinates'][1]},{place['coordinates'][0]},{name}\n" for place, name in zip(places, NAMES)]
     Path("p.csv").write_text("lat,lon,class\n" + "".join(rows))
-    error = refusal("train", "in.tif", "s.json", "--training", "p.csv")
+    assert np.array_equal(centroids(trained("p.csv")), PIXELS[:, 3, [5, 25, 45]].T)
+    error = refusal("train", "in.tif", "new.json", "--training", "p.csv", "--sites-crs", "EPSG:3857")
     assert "-74.99" in error and "500000,3998800,501800,4000000" in error and "--sites-crs" in error
     assert np.array_equal(centroids(trained("p.csv", "--sites-crs", "EPSG:4326")), PIXELS[:, 3, [5, 25, 45]].T)
 

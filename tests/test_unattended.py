@@ -5,8 +5,6 @@ import resource
 import shutil
 import signal
 import subprocess
-import sys
-import time
 import zipfile
 from pathlib import Path
 
@@ -14,15 +12,23 @@ import numpy as np
 import pytest
 import rasterio
 import rasterio.shutil
-from support import ISOCLASS, ROOT, SHORE, SHORE16, TRAINING, read, refusal, run, write
+from support import (
+    ISOCLASS,
+    ROOT,
+    SHORE,
+    SHORE16,
+    TRAINING,
+    contents,
+    peak_mib,
+    read,
+    refusal,
+    run,
+    start,
+    started_writing,
+    write,
+)
 
-
-def contents():
-    return {path.name: path.read_bytes() if path.is_file() else "folder" for path in Path().iterdir()}
-
-
-def start(*words, **options):
-    return subprocess.Popen([ISOCLASS, *map(str, words)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
+pytestmark = pytest.mark.process
 
 
 @pytest.fixture(scope="module")
@@ -102,16 +108,6 @@ def test_a_file_size_limit_at_any_byte(out):
         assert "could not be written" in error and ".isoclass-" not in error and contents() == before, limit
     run(*words)
     assert np.array_equal(read(out), whole)
-
-
-def started_writing(*words):
-    """A run that is held still in the middle of writing."""
-    process = start(*words, "--threads", 1)
-    while not any(path.stat().st_size > 20_000 for path in Path().glob(".isoclass-*/out.tif")):
-        assert process.poll() is None
-        time.sleep(0.001)
-    process.send_signal(signal.SIGSTOP)
-    return process
 
 
 @pytest.mark.parametrize(
@@ -231,16 +227,6 @@ def test_a_read_only_install_with_no_home_and_a_changed_kernel():
 
 def test_an_empty_environment():
     assert not run(*QUICK, "out.tif", env={}).stderr and read("out.tif").max() == 6
-
-
-def peak_mib(*words):
-    """Measured from a small parent, since a child starts with its parent's peak."""
-    code = """if True:
-        import resource, subprocess, sys
-        subprocess.run(sys.argv[1:], check=True)
-        print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-    """
-    return int(subprocess.check_output([sys.executable, "-c", code, ISOCLASS, *map(str, words), "PRINT=--"])) / 1024
 
 
 def test_a_scene_larger_than_memory(large):

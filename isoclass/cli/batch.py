@@ -10,9 +10,9 @@ from isoclass.cli.batch_reports import Reports
 from isoclass.cli.execute import report_file, resources_for, settings_for
 from isoclass.cli.requests import Options
 from isoclass.cli.scene_list import Listed, is_pattern, read_scene_list
-from isoclass.errors import FileError, IsoclassError, UsageError, unexpected
+from isoclass.errors import FileError, IsoclassError, OutputExists, UsageError, unexpected
 from isoclass.io.publish import Outputs
-from isoclass.io.raster.dataset import Raster, gdal_environment, local_file
+from isoclass.io.raster.dataset import Raster, gdal_environment, gdal_name, local_file
 from isoclass.io.raster.formats import format_of
 from isoclass.io.request import SUFFIX_FORMATS
 from isoclass.io.signatures.files import read_signatures
@@ -22,7 +22,7 @@ from isoclass.tools.classify import Job, classify
 from isoclass.tools.run import Outcome, Settings, perform
 
 SMALL_SCENE_BYTES = 16 << 20  # such scenes have too few blocks to share out, so whole scenes are
-OWN_INPUTS = ("mask", "training", "signatures")
+OWN_INPUTS = ("training", "signatures")
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Task:
     @property
     def inputs(self) -> list[str]:
         job = self.job
-        others = job.scene.mask and job.scene.mask.path, job.training and job.training.path, job.signatures
+        others = *(mask.path for mask in job.scene.masks), job.training and job.training.path, job.signatures
         return [*(item.path for item in job.scene.inputs), *(path for path in others if path)]
 
 
@@ -51,14 +51,18 @@ def run_batch(job_for: Callable[[Options], Job], options: Options) -> None:
         resources.blocks.check_inputs({*folders, *(path for task in waiting for path in task.inputs)})
         reports = Reports(options["print"], tasks[0].settings.style)
         failures: list[tuple[str, IsoclassError]] = []
+        overtaken = 0
         for outcome, task in zip(journal.track(_outcomes(waiting, resources), "Scenes", len(waiting)), waiting):
+            if isinstance(outcome.error, OutputExists) and options["skip_existing"]:  # another run finished it
+                overtaken += 1
+                continue
             for message in outcome.messages:
                 journal.show(replace(message, text=f"{task.name}: {message.text}"))
             if error := outcome.error or _unseen(task) or reports.deliver(task.name, outcome.report or ""):
                 failures.append((task.name, error))
                 console.error(str(error) if str(error).startswith(task.name) else f"{task.name}: {error}")
 
-    done, skipped = len(waiting) - len(failures), len(tasks) - len(waiting)
+    done, skipped = len(waiting) - len(failures) - overtaken, len(tasks) - len(waiting) + overtaken
     summary = f"of {len(tasks)} scenes, {done} done, {skipped} skipped, {len(failures)} failed"
     if failures:
         kinds = {type(error) for _, error in failures}
@@ -100,12 +104,18 @@ def _task(scene: Listed, job_for: Callable[[Options], Job], options: Options) ->
             own[key] = scene.fill(own[key])
         elif key == "out":
             raise UsageError(f"{own[key]} is neither a folder nor a pattern; end with one, as in maps/{{stem}}_lc.tif")
+    own["mask"] = [scene.fill(word) if is_pattern(word) else word for word in options["mask"]]
     if options["scheduler"]:  # workers have another current folder
         own |= {key: os.path.abspath(own[key]) for key in files if key in in_folder or os.path.exists(own[key])}
-        own["inputs"] = [os.path.abspath(w) if os.path.exists(p) else w for w, p in zip(scene.words, scene.paths)]
+        own |= {key: list(map(_for_workers, own[key])) for key in ("inputs", "mask")}
     job = job_for(own)
-    job = replace(job, out=replace(job.out, by_position=False))
+    job = replace(job, out=replace(job.out, by_position=False), may_be_empty=True)
     return Task(scene.paths[0], job, settings_for(own))
+
+
+def _for_workers(word: str) -> str:
+    (path,) = Listed((word,)).paths
+    return gdal_name(path) + word[len(path) :]
 
 
 def _check_before_any_work(tasks: list[Task], options: Options) -> list[Task]:
@@ -128,9 +138,8 @@ def _check_before_any_work(tasks: list[Task], options: Options) -> list[Task]:
                 outputs.check(path, replace=options["skip_existing"])
             except UsageError:
                 raise UsageError(f"{path} would be written twice; put {{stem}} or {{parent}} in its name") from None
-            except FileError as error:
-                advice = ", or resume with --skip-existing" if str(error).endswith("--overwrite") else ""
-                raise FileError(f"{error}{advice}") from None
+            except OutputExists as error:
+                raise FileError(f"{error}, or resume with --skip-existing") from None
         waiting += [] if is_done else [task]
     return waiting
 
@@ -155,6 +164,8 @@ def _alone(blocks: Executor, memory: int, task: Task) -> Outcome:
 
 
 def _attempt(task: Task, resources: Resources) -> Outcome:
+    if task.settings.resuming and os.path.exists(task.job.out.path):
+        return Outcome(None, [], OutputExists(task.job.out.path))
     try:
         outcome = perform(partial(classify, task.job), task.settings, resources, live=False)
     except Exception as error:  # one scene must not cost the others

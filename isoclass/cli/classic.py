@@ -31,6 +31,7 @@ NONE = "--"
 KEEPS_NONE = ("--print", "--nodata")  # for the rest, none means as if not given
 YES, NO = ("yes", "y", "true", "on", "1"), ("no", "n", "false", "off", "0", NONE)
 NAMED = "isoclass.named"  # in click's ctx.meta: the arguments given by name
+ORDER = "isoclass.order"  # likewise: the options as they were given
 
 _ASSIGNMENT = re.compile(r"([A-Za-z][\w-]*)=(.*)", re.DOTALL | re.ASCII)
 
@@ -39,6 +40,13 @@ class ClassicCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if args and not ctx.resilient_parsing:
             args, ctx.meta[NAMED] = translate(self.get_params(ctx), args)
+            ctx.meta[ORDER] = [word.partition("=")[0] for word in args[: len(args) - args[::-1].index("--") - 1]]
+            for param in self.params:
+                is_one_file = (
+                    isinstance(param, click.Option) and isinstance(param.type, click.Path) and not param.multiple
+                )
+                if is_one_file and sum(map(ctx.meta[ORDER].count, param.opts)) > 1:
+                    raise click.UsageError(f"{param.opts[-1]} takes one file, and is given twice")
         return super().parse_args(ctx, args)
 
 

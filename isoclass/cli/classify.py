@@ -27,6 +27,7 @@ def run_classifier(method: ModuleType, options: Options) -> None:
             own.get("save_signatures"),
             own.get("layers"),
             tuple(own.get("other_inputs", ())),
+            own.get("by_position", False),
         )
 
     if options["each"] or options["input_list"]:

@@ -60,24 +60,42 @@ inputs = argument("inputs", "IN...", nargs=-1)
 out = argument("out", "OUT")
 class_map = argument("map", "MAP")
 
-bands = option("-b", "--bands", parse=values.band_numbers, metavar="1,2,4-6", help="Bands of the stack, from 1.")
+bands = option(
+    "-b", "--bands", parse=values.bands, metavar="1,2,4-6", help="Bands of the stack, from 1 or by name, as in red,nir."
+)
 signature_bands = option(
-    "-b", "--bands", parse=values.band_numbers, metavar="1,2,4-6", help="Bands of the signatures, from 1."
+    "-b", "--bands", parse=values.bands, metavar="1,2,4-6", help="Bands of the signatures, from 1 or by name."
 )
 extent = group(
     option(
         "--window", parse=values.window, metavar="COL,ROW,WIDTH,HEIGHT", help="Part of the image, in pixels from 0."
     ),
     option("--bbox", parse=values.bbox, metavar="W,S,E,N", help="Part of the image, in its own CRS."),
-    file("--mask", help="Work only where this raster is not 0, or inside these polygons."),
-    option("--mask-values", parse=values.several(values.whole()), metavar="4,5,6", help="Keep only these mask values."),
+    file(
+        "--mask",
+        multiple=True,
+        help="Work only inside polygons, where a raster is not 0, or where a quality layer is clear. Repeatable.",
+    ),
+    option(
+        "--mask-values",
+        parse=values.several(values.whole()),
+        multiple=True,
+        metavar="4,5,6",
+        help="Keep only these mask values.",
+    ),
     option(
         "--mask-bits",
         parse=values.several(values.whole(0, 31)),
-        metavar="3,4",
+        multiple=True,
+        metavar="1,2,3",
         help="Drop pixels whose mask value has any of these bits set, counted from 0.",
     ),
-    option("--nodata", parse=values.nodata, metavar="VALUE|none", help="Override the nodata value of the inputs."),
+    option(
+        "--nodata",
+        parse=values.nodata,
+        metavar="VALUE,...|none",
+        help="Override the nodata value of the inputs, and the search for fill.",
+    ),
 )
 scene = group(bands, extent)
 sites = group(
@@ -85,6 +103,7 @@ sites = group(
     option("--layer", metavar="NAME", help="The layer that holds the sites, where there is a choice."),
     option("--sites-crs", metavar="CRS", help="The CRS of the polygons or points, such as EPSG:4326."),
 )
+by_position = flag("--by-position", help="Pair the bands with the saved ones as they stand, whatever their names.")
 exclude = option("--exclude", multiple=True, metavar="CLASS", help="Leave out a class, by name or number. Repeatable.")
 image_format = group(
     choice("-f --format", *FORMATS, help="The format of OUT. Default: by its extension, else GTiff."),
@@ -142,6 +161,7 @@ def training(**settings: Any) -> Decorator:
 supervised = group(
     training(),
     file("--signatures", help="Saved signatures, in place of --training."),
+    by_position,
     sites,
     exclude,
     classifier,
@@ -187,6 +207,7 @@ def iterating(iterations: int, change: float, init: str) -> Decorator:
         ),
         choice("--init", "diagonal", "principal", "kmeans++", default=init, help="How the starting means are placed."),
         file("--signatures", help="Start from the means of these signatures."),
+        by_position,
     )
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 from isoclass.cli import values
-from isoclass.cli.classic import NAMED
+from isoclass.cli.classic import NAMED, ORDER
 from isoclass.errors import UsageError
-from isoclass.io.request import MaskRequest, RasterTarget, SceneRequest, SitesRequest
+from isoclass.io.request import Input, MaskRequest, RasterTarget, SceneRequest, SitesRequest
 
 Options = dict[str, Any]
 
@@ -17,22 +17,50 @@ def scene_request(options: Options, words: Sequence[str] | None = None) -> Scene
     words = options["inputs"] if words is None else words
     if not words:
         raise UsageError("name at least one input image, before any output; see --help")
-    inputs, windows = [], set()
-    for word in words:
-        try:
-            item, window = values.image(word)
-        except ValueError as error:
-            raise UsageError(f"{word}: {error}") from None
-        inputs.append(item)
-        windows.add(window)
-    parts = (windows | {options.get("window")}) - {None}
+    inputs, windows = zip(*map(_image, words))
+    parts = (set(windows) | {options.get("window")}) - {None}
     if len(parts) + bool(options.get("bbox")) > 1:
         raise UsageError("the part of the image is given in two ways; keep one of --window, --bbox and (SL,SS,NL,NS)")
-    mask = MaskRequest(options["mask"], options["mask_values"], options["mask_bits"]) if options.get("mask") else None
-    if not mask and (options.get("mask_values") or options.get("mask_bits")):
-        raise UsageError("--mask-values and --mask-bits need a --mask; add one")
     window = next(iter(parts), None)
-    return SceneRequest(tuple(inputs), options.get("bands"), window, options.get("bbox"), mask, options.get("nodata"))
+    return SceneRequest(
+        tuple(inputs), options.get("bands"), window, options.get("bbox"), _masks(options), options.get("nodata")
+    )
+
+
+def _masks(options: Options) -> tuple[MaskRequest, ...]:
+    """Values and bits that are given between masks go with the one before them; otherwise with all."""
+    paths, rules = options.get("mask", ()), {key: options.get(f"mask_{key}", ()) for key in ("values", "bits")}
+    if not any(rules.values()):
+        owners: list[tuple[str, int]] = []
+    elif not paths:
+        raise UsageError("--mask-values and --mask-bits need a --mask; add one")
+    else:
+        order = [word for word in click.get_current_context().meta[ORDER] if word.startswith("--mask")]
+        owners = [(word[7:], order[:at].count("--mask") - 1) for at, word in enumerate(order) if word != "--mask"]
+    is_shared = {owner for _, owner in owners} <= {-1, len(paths) - 1}
+    masks = []
+    for place, word in enumerate(paths):
+        item, window = _image(word)
+        if window or len(item.bands or ()) > 1:
+            raise UsageError(f"{word}: a mask is one band of a whole file; write it as FILE(:8)")
+        own = {
+            key: tuple(
+                number
+                for numbers, owner in zip(lists, (owner for kind, owner in owners if kind == key))
+                for number in numbers
+                if is_shared or max(owner, 0) == place
+            )
+            for key, lists in rules.items()
+        }
+        masks.append(MaskRequest(item.path, own["values"], own["bits"], item.bands[0] if item.bands else None))
+    return tuple(masks)
+
+
+def _image(word: str) -> tuple[Input, tuple[int, ...] | None]:
+    try:
+        return values.image(word)
+    except ValueError as error:
+        raise UsageError(f"{word}: {error}") from None
 
 
 def sites_request(options: Options, name: str) -> SitesRequest | None:

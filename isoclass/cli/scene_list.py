@@ -8,7 +8,7 @@ from glob import glob
 
 from isoclass.cli import values
 from isoclass.errors import FileError, UsageError
-from isoclass.io.text import read_text
+from isoclass.io.text import read_table_text
 from isoclass.limits import MAX_TABLE_BYTES
 
 _PLACEHOLDER = re.compile(r"\{(\w*)\}")
@@ -54,7 +54,7 @@ def is_pattern(name: str) -> bool:
 
 
 def read_scene_list(path: str) -> list[Listed]:
-    text = read_text("/dev/stdin" if path == "-" else path, MAX_TABLE_BYTES)
+    text = read_table_text("/dev/stdin" if path == "-" else path, MAX_TABLE_BYTES)
     if "\0" in text:
         raise FileError(f"{path} holds NUL characters; give a scene on each line, as UTF-8 text")
     lines = [line.strip() for line in text.splitlines()]

@@ -13,7 +13,7 @@ from isoclass.limits import MAX_BANDS, MAX_CLASSES
 
 Parser = Callable[[str], Any]
 LARGEST_WHOLE = 2**53
-_CLASSIC_SUFFIX = re.compile(r"(?P<path>.+?)\s*\((?P<window>[-\d\s,.]*)(?::(?P<bands>[-\d\s,]*))?\)", re.DOTALL)
+_CLASSIC_SUFFIX = re.compile(r"(?P<path>.+?)\s*\((?P<window>[-\d\s,.]*)(?::(?P<bands>[-\w\s,]*))?\)", re.DOTALL)
 
 
 class Parsed(click.ParamType):
@@ -77,16 +77,20 @@ def several(parser: Parser, count: int | None = None, rising: bool = False) -> P
     return parse
 
 
-def band_numbers(text: str) -> tuple[int, ...]:
-    numbers: list[int] = []
-    for item in items(re.sub(r"\s*-\s*", "-", text)):
+def bands(text: str) -> tuple[int | str, ...]:
+    """Numbers, ranges of them, and names."""
+    chosen: list[int | str] = []
+    for item in items(re.sub(r"(?<=\d)\s*-\s*", "-", text)):
         match = re.fullmatch(r"(\d{1,5})(?:-(\d{1,5}))?", item, re.ASCII)
-        if not match or not 1 <= int(match[1]) <= int(match[2] or match[1]):
-            raise ValueError("give band numbers from 1, as in 1,2,4-6")
-        numbers += range(int(match[1]), int(match[2] or match[1]) + 1)
-        if len(numbers) > MAX_BANDS:
+        if match and 1 <= int(match[1]) <= int(match[2] or match[1]):
+            chosen += range(int(match[1]), int(match[2] or match[1]) + 1)
+        elif not match and re.search(r"[^\W\d]|\d-\d+-\d", item):
+            chosen.append(item)
+        else:
+            raise ValueError("give band numbers from 1, as in 1,2,4-6, or names, as in red,nir")
+        if len(chosen) > MAX_BANDS:
             raise ValueError(f"the limit is {MAX_BANDS} bands")
-    return tuple(numbers)
+    return tuple(chosen)
 
 
 def window(text: str) -> tuple[int, ...]:
@@ -103,13 +107,11 @@ def bbox(text: str) -> tuple[float, ...]:
     return values
 
 
-def nodata(text: str) -> float | str:
-    if text.strip().lower() in ("none", "--"):
-        return "none"
+def nodata(text: str) -> tuple[float, ...]:
     try:
-        return float(text)
+        return () if text.strip().lower() in ("none", "--") else tuple(map(float, items(text)))
     except ValueError:
-        raise ValueError("give a number, or none") from None
+        raise ValueError("give a number, several with commas between, or none") from None
 
 
 def size(text: str) -> int:
@@ -164,7 +166,7 @@ def image(text: str) -> tuple[Input, tuple[int, ...] | None]:
         except ValueError:
             raise ValueError("a window is (start line, start sample, lines, samples), each from 1") from None
         part = (column - 1, line - 1, columns, lines)
-    return Input(match["path"], None if match["bands"] is None else band_numbers(match["bands"])), part
+    return Input(match["path"], None if match["bands"] is None else bands(match["bands"])), part
 
 
 class_count = whole(1, MAX_CLASSES)

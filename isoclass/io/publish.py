@@ -13,11 +13,11 @@ import stat
 import tempfile
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from glob import escape, glob
 
-from isoclass.errors import FileError, UsageError
+from isoclass.errors import FileError, OutputExists, UsageError
 from isoclass.runtime import signals
 
 STAGING_PREFIX = ".isoclass-"
@@ -84,6 +84,7 @@ class Outputs:
 
     def __init__(self, inputs: Iterable[str], overwrite: bool) -> None:
         self._inputs = {identity(path): path for path in inputs}
+        self._stamps = {path: stamp(path) for path in self._inputs.values()}
         self._overwrite = overwrite
         self._claimed: set[str] = set()
         self._staged_outputs: list[StagedOutput] = []
@@ -125,19 +126,23 @@ class Outputs:
         if not os.access(folder, os.W_OK | os.X_OK):
             raise _unwritable(path, "it is read-only")
 
+    def publish(self, *outputs: StagedOutput | None) -> None:
+        """Rename finished outputs into place, if every input is as it was. Give the main one last."""
+        ready = [staged for staged in outputs if staged]
+        for staged in ready:
+            with writing(staged.target):
+                staged.sync()
+        check_unchanged(self._stamps)
+        self._stamps = {}
+        if ready:
+            _rename_all(ready)
+
     def discard(self) -> None:
         for staged in self._staged_outputs:
             staged.discard()
 
 
-def publish(*outputs: StagedOutput | None) -> None:
-    """Rename finished outputs into place. Give the main output last: once it exists, so do the others."""
-    ready = [staged for staged in outputs if staged]
-    for staged in ready:
-        with writing(staged.target):
-            staged.sync()
-    if not ready:
-        return
+def _rename_all(ready: Sequence[StagedOutput]) -> None:
     with writing(ready[-1].target), _lock, _locked(ready[-1].parent):
         for staged in ready:
             if not staged.overwrite and os.path.lexists(staged.target):  # another run got there first
@@ -180,8 +185,22 @@ def identity(path: str) -> object:
     return status.st_dev, status.st_ino
 
 
+def stamp(path: str) -> object:
+    """Differs after any change to a file. None for what is no regular file."""
+    if not os.path.isfile(path):
+        return None
+    status = os.stat(path)
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def check_unchanged(stamps: Mapping[str, object]) -> None:
+    for path, before in sorted(stamps.items()):
+        if before is not None and stamp(path) != before:
+            raise FileError(f"{path} changed while it was being read; run again once it is complete")
+
+
 def _exists(path: str) -> FileError:
-    return FileError(f"{path} exists; choose another name, or replace it with --overwrite")
+    return OutputExists(f"{path} exists; choose another name, or replace it with --overwrite")
 
 
 def _unwritable(path: str, cause: str | None) -> FileError:

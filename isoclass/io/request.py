@@ -1,7 +1,6 @@
 """What a user asks to read. Free of heavy imports, since the command line builds it."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 FORMATS = ("GTiff", "COG", "ENVI", "HFA", "PCIDSK", "PNG")
 SUFFIX_FORMATS = {".tif": "GTiff", ".tiff": "GTiff", ".img": "HFA", ".pix": "PCIDSK", ".png": "PNG"}
@@ -11,24 +10,25 @@ SUFFIX_FORMATS |= dict.fromkeys((".dat", ".envi", ".bsq", ".bil", ".bip"), "ENVI
 @dataclass(frozen=True)
 class Input:
     path: str
-    bands: tuple[int, ...] | None = None  # of this file, from 1
+    bands: tuple[int | str, ...] | None = None  # of this file, by name or from 1
 
 
 @dataclass(frozen=True)
 class MaskRequest:
     path: str
-    values: tuple[int, ...] | None = None
-    bits: tuple[int, ...] | None = None
+    values: tuple[int, ...] = ()
+    bits: tuple[int, ...] = ()
+    band: int | str | None = None
 
 
 @dataclass(frozen=True)
 class SceneRequest:
     inputs: tuple[Input, ...]
-    bands: tuple[int, ...] | None = None  # of the stack, from 1
+    bands: tuple[int | str, ...] | None = None  # of the stack
     window: tuple[int, ...] | None = None  # column, row, width, height
     bbox: tuple[float, ...] | None = None
-    mask: MaskRequest | None = None
-    nodata: float | Literal["none"] | None = None
+    masks: tuple[MaskRequest, ...] = ()
+    nodata: tuple[float, ...] | None = None  # in place of the declared values and the search for fill
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ class SitesRequest:
     field: str | None = None
     layer: str | None = None
     crs: str | None = None
+    is_reference: bool = False  # such a file may hold the map's own classes beside the true ones
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,13 @@
 """Read a text file that a user saved."""
 
+import json
+
 from isoclass.errors import FileError
 
+SPREADSHEET_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
-def read_text(path: str, limit: int) -> str:
+
+def read_bytes(path: str, limit: int) -> bytes:
     try:
         with open(path, "rb") as file:
             content = file.read(limit + 1)
@@ -15,7 +19,23 @@ def read_text(path: str, limit: int) -> str:
         raise FileError(
             f"{path} is over the limit of {limit >> 20} MiB for such a file; check that it is the right one"
         )
+    return content
+
+
+def read_text(path: str, limit: int) -> str:
+    """A file that a program wrote, in Unicode."""
+    content = read_bytes(path, limit)
     try:
-        return content.decode("utf-8-sig")
+        return content.decode(json.detect_encoding(content))
     except UnicodeError:
-        raise FileError(f"{path} is not UTF-8 text; save it as UTF-8 (in a spreadsheet, as 'CSV UTF-8')") from None
+        raise FileError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+
+
+def read_table_text(path: str, limit: int) -> str:
+    """A file as spreadsheets and Windows editors save it."""
+    from charset_normalizer import from_bytes
+
+    text = from_bytes(read_bytes(path, limit), cp_isolation=SPREADSHEET_ENCODINGS, threshold=1.1).best()
+    if text is None:
+        raise FileError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it as 'CSV UTF-8'")
+    return str(text)

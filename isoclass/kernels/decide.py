@@ -49,6 +49,7 @@ class Discriminant:
     limit: float = np.inf  # a winner further than this leaves the pixel unclassified
     boxes: np.ndarray | None = None  # (classes, bands, 2); a class competes only inside its box
     sole_box: bool = False  # a pixel in several boxes stays unclassified
+    offsets: np.ndarray = field(default_factory=lambda: np.empty(0))  # CHORD only: added after `scales`
 
 
 class Decision(NamedTuple):
@@ -73,6 +74,7 @@ def decide(discriminant: Discriminant, pixels: np.ndarray, valid: np.ndarray, wi
         discriminant.scales,
         discriminant.whitening,
         discriminant.penalties,
+        discriminant.offsets,
         float(discriminant.limit),
         np.empty((0, 0, 0), pixels.dtype)
         if discriminant.boxes is None
@@ -135,6 +137,7 @@ def _decide(
     scales: np.ndarray,
     whitening: np.ndarray,
     penalties: np.ndarray,
+    offsets: np.ndarray,
     limit: float,
     boxes: np.ndarray,
     most_boxes: float,
@@ -155,6 +158,7 @@ def _decide(
             if metric == Metric.CHORD.value:
                 squares = splat(0.0)
                 for band in range(bands):
+                    set_row(tile, band, row(tile, band) + offsets[band])
                     squares += row(tile, band) * row(tile, band)
                 # A zero pixel has no direction: it becomes NaN and wins no comparison.
                 inverse_length = 1.0 / sqrt(squares)

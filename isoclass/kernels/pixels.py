@@ -30,12 +30,11 @@ def _deinterleave(values: np.ndarray, bands: int, planar: np.ndarray) -> None:
             planar[band, pixel] = values[pixel * bands + band]
 
 
-def without_nodata(pixels: np.ndarray, declared: np.ndarray, nodata: np.ndarray) -> np.ndarray:
-    """Where no band holds its `nodata`, if `declared`, nor a float that is not a sane number."""
-    valid = np.ones(pixels.shape[1], np.uint8)
+def clear_nodata(pixels: np.ndarray, declared: np.ndarray, nodata: np.ndarray, valid: np.ndarray) -> None:
+    """Clear `valid` where a band holds its `nodata`, if `declared`, or a float that is not a sane number."""
     if pixels.dtype.kind == "f" or declared.any():
-        _clear_nodata(pixels, declared, nodata, np.array([MAX_MAGNITUDE], "f4"), pixels.dtype.kind == "f", valid)
-    return valid.view(bool)
+        limit = np.array([MAX_MAGNITUDE], "f4")
+        _clear_nodata(pixels, declared, nodata, limit, pixels.dtype.kind == "f", valid.view(np.uint8))
 
 
 @kernel
@@ -49,6 +48,29 @@ def _clear_nodata(
             for pixel in range(len(flags)):
                 is_sane = abs(values[pixel]) < largest if is_float else True
                 flags[pixel] &= np.uint8((is_free | (values[pixel] != absent)) & is_sane)
+
+
+def level_pixels(pixels: np.ndarray, rows: np.ndarray, valid: np.ndarray) -> np.ndarray | None:
+    """The valid pixels that have one value in all these rows; None if there is none."""
+    level = np.empty(len(valid), np.uint8)
+    return level.view(bool) if _level(pixels, rows, valid.view(np.uint8), level) else None
+
+
+@kernel
+def _level(pixels: np.ndarray, rows: np.ndarray, valid: np.ndarray, level: np.ndarray) -> int:
+    found = 0
+    for start in range(0, len(valid), 16 * RUN):
+        flags, first, before = level[start : start + 16 * RUN], pixels[rows[0], start:], valid[start:]
+        for index in range(len(rows)):
+            values, some = pixels[rows[len(rows) - 1 - index], start:], np.uint8(0)
+            for pixel in range(len(flags)):
+                flag = np.uint8((flags[pixel] if index else before[pixel]) & np.uint8(values[pixel] == first[pixel]))
+                flags[pixel] = flag
+                some = np.uint8(some | flag)
+            if not some:
+                break
+        found |= int(some)
+    return found
 
 
 def jittered_positions(stride: float, image_width: int, rows: range, columns: range) -> np.ndarray:

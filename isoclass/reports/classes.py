@@ -33,13 +33,21 @@ def describe_scene(scene: Scene, output: str | None = None) -> SceneFacts:
     request, part = scene.request, scene.part
     data: dict[str, Any] = {"inputs": [item.path for item in request.inputs], "bands": scene.band_titles}
     if request.nodata is not None:
-        data["nodata_value"] = request.nodata
-    if mask := request.mask:
-        given = {"mask": mask.path, "mask_values": mask.values, "mask_bits": mask.bits}
-        data |= {key: value for key, value in given.items() if value}
+        data["nodata_value"] = _one_or_all(request.nodata) if request.nodata else "none"
+    if masks := request.masks:
+        data["mask"] = _one_or_all([each.path for each in masks])
+        for key, rules in (
+            ("mask_values", [each.values for each in masks]),
+            ("mask_bits", [each.bits for each in masks]),
+        ):
+            data |= {key: _one_or_all(rules)} if any(rules) else {}
     data |= {"window": list(part)} | ({"output": output} if output else {})
     window = f"{part.width} x {part.height} pixels from column {part.left}, row {part.top}"
     return SceneFacts(data, data | {"window": window})
+
+
+def _one_or_all(values: Sequence[Any]) -> Any:
+    return values[0] if len(values) == 1 else values
 
 
 def describe_map(class_map: ClassMap, output: str | None = None, **more: Any) -> SceneFacts:
@@ -103,11 +111,11 @@ def totals_text(pixels: Mapping[str, int], pixel_area: PixelArea) -> str:
 def with_bands(table: Table, titles: Sequence[str], values: np.ndarray, caption: str) -> tuple[Table, str]:
     """The table with a column per band, and its text. Many bands are listed under it, to fit a page."""
     wide = table.beside(
-        Table([Column(t, number_spec(np.abs(v).max())) for t, v in zip(titles, values.T)], values.tolist())
+        Table([Column(t, number_spec(np.abs(v).max(initial=0))) for t, v in zip(titles, values.T)], values.tolist())
     )
     if len(titles) <= BANDS_IN_A_ROW:
         return wide, f"{wide.text()}\n\nThe columns titled by band are the {caption}."
-    spec = number_spec(np.abs(values).max())
+    spec = number_spec(np.abs(values).max(initial=0))
     lines = [
         paragraph(" ".join(format(value, spec) for value in row), f"{cells[0]:3}  ", " " * 5)
         for cells, row in zip(table.rows, values)
@@ -123,6 +131,7 @@ def class_report(
     pixel_area: PixelArea,
     tally: np.ndarray,
     tallies: Mapping[str, int],
+    fitting_share: float | None,
 ) -> Report:
     rows, pixels = area_rows(fit.signatures.classes, pixel_area, tally)
     significance = fit.densities or from_most_similar(fit.signatures)
@@ -136,6 +145,7 @@ def class_report(
         "history": fit.history.records() if fit.history else [],
         "pixels": pixels,
         "tallies": extra,
+        "fit_percent": None if fitting_share is None else 100 * fitting_share,
         "classes": rows,
     }
     sections = [
@@ -144,6 +154,7 @@ def class_report(
         fit.history.text() if fit.history else "",
         f"{text}\n{paragraph(DENSITY_NOTE if fit.densities else SEPARABILITY_NOTE)}",
         totals_text(pixels | extra, pixel_area),
+        "" if fitting_share is None else f"{fitting_share:.0%} of the pixels fit some class.",
     ]
     return Report(command, data, scene.text, sections, table)
 

@@ -4,9 +4,10 @@ from typing import Any
 
 from isoclass.reports.classes import SEPARABILITY_NOTE, with_bands
 from isoclass.reports.report import Report, Table, paragraph
+from isoclass.stats.bands import band_titles
 from isoclass.stats.legend import colour_text
 from isoclass.stats.separability import from_most_similar
-from isoclass.stats.signatures import Signature, Signatures, band_titles
+from isoclass.stats.signatures import Signature, Signatures
 
 
 def signature_report(

@@ -1,10 +1,10 @@
 """An executor on the user's Dask cluster. Tasks carry paths and windows; this process opens no port."""
 
+import hashlib
 import json
 import os
 import pickle
 import time
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import suppress
@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from isoclass import __version__
 from isoclass.errors import FileError, IsoclassError, UsageError
+from isoclass.io.publish import stamp
 from isoclass.io.raster.dataset import gdal_environment
 from isoclass.io.text import read_text
 from isoclass.runtime.parallel import AHEAD, DEFAULT_MEMORY, Executor, in_order
@@ -62,11 +63,14 @@ class Cluster(Executor):
                 raise FileError(f"the worker at {worker} has {found}; install isoclass {__version__} there")
 
     def check_inputs(self, paths: Iterable[str]) -> None:
-        local = {os.path.abspath(path): _fingerprint(path) for path in paths if os.path.exists(path)}
-        for worker, seen in self._on_every_worker(_fingerprints, list(local)).items():
-            for path, here in local.items():
-                if here is not None and seen[path] != here:
-                    problem = "cannot read" if seen[path] is None else "has another file at"
+        local = {os.path.abspath(path): _status(path) for path in paths if os.path.exists(path)}
+        for worker, seen in self._on_every_worker(_each, _status, list(local)).items():
+            # A copy will do in place of the very same file, but only its whole content can prove it one.
+            copies = [path for path, here in local.items() if here is not None and seen[path] != here]
+            theirs = self._client.run(_each, _digest, copies, workers=[worker])[worker] if copies else {}
+            for path in copies:
+                if theirs[path] != _digest(path):
+                    problem = "cannot read" if theirs[path] is None else "has another file at"
                     raise FileError(f"the worker at {worker} {problem} {path}; put it where all share one path to it")
 
     def _on_every_worker(self, function: Callable[..., R], *arguments: Any) -> dict[str, R]:
@@ -145,18 +149,17 @@ def _address(scheduler: str) -> str:
         ) from None
 
 
-def _fingerprints(paths: list[str]) -> dict[str, Any]:
-    return {path: _fingerprint(path) for path in paths}
+def _each(function: Callable[[str], Any], paths: list[str]) -> dict[str, Any]:
+    return {path: function(path) for path in paths}
 
 
-def _fingerprint(path: str) -> Any:
-    """Enough to tell a shared file from another of the same name; None if it cannot be read."""
+def _status(path: str) -> object:
+    return "folder" if os.path.isdir(path) else stamp(path) if os.access(path, os.R_OK) else None
+
+
+def _digest(path: str) -> bytes | None:
     try:
-        if os.path.isdir(path):
-            return "folder"
         with open(path, "rb") as file:
-            size = file.seek(0, os.SEEK_END)
-            file.seek(size // 2)
-            return size, zlib.crc32(file.read(1 << 16))
+            return hashlib.file_digest(file, "sha256").digest()
     except OSError:
         return None

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,12 +14,9 @@ from isoclass.io.raster.dataset import Raster
 from isoclass.io.raster.grid import Grid
 from isoclass.limits import MAX_BANDS
 from isoclass.runtime import journal
-from isoclass.stats.signatures import BandName, band_titles
+from isoclass.scene.sensors import QualityLayer, quality_layer, sensor_of
+from isoclass.stats.bands import BandInfo, Units, band_number, nanometres, words_in
 
-_QUALITY = re.compile(
-    r"(?<![a-z0-9])(BQA|QA_[a-z]+|(pixel|cloud|radsat|ST)_QA|QA60|SCL|Fmask)(?![a-z0-9])", re.IGNORECASE
-)
-_BAND_TOKEN = re.compile(r"(?<![a-z0-9])B(?:AND)?(\d{1,3}A?(?:_VCID_\d)?)(?![a-z0-9])", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"(band|layer|channel)[ _]?\d+|Contents Not Specified", re.IGNORECASE)
 TRUE_ALPHA_SHARE = 0.9  # of the pixels that are not transparent, the share that is wholly opaque
 
@@ -33,26 +30,27 @@ class Source:
     is_plain: bool  # cheaper to read again than to keep
     is_interleaved: bool  # stored pixel by pixel
     count: int
+    is_paletted: bool
 
 
 @dataclass(frozen=True)
 class Band:
     source: Source
     index: int  # in its file, from 1
-    name: BandName
+    info: BandInfo
     dtype: np.dtype
     nodata: float | None
     mask_index: int | None  # the band whose GDAL mask applies to this one
-    is_quality: bool
+    quality: QualityLayer | None
+    is_bad: bool = False  # by the list in an ENVI header
 
     @property
-    def is_numbered(self) -> bool:
-        """Named as a sensor's bands are, like B4."""
-        return bool(_BAND_TOKEN.search(self.name or ""))
+    def has_mask(self) -> bool:
+        return self.mask_index is not None or bool(self.source.alphas)
 
     @property
     def declares_validity(self) -> bool:
-        return self.nodata is not None or self.mask_index is not None or bool(self.source.alphas)
+        return self.nodata is not None or self.has_mask
 
 
 def read_bands(raster: Raster) -> list[Band]:
@@ -65,25 +63,95 @@ def read_bands(raster: Raster) -> list[Band]:
             journal.note(f"band {index} of {raster.path} is tagged as alpha but holds data; it is used as a band")
         is_plain = dataset.driver == "ENVI" or (dataset.driver == "GTiff" and dataset.compression is None)
         is_interleaved = dataset.count > 1 and dataset.tags(ns="IMAGE_STRUCTURE").get("INTERLEAVE") == "PIXEL"
-        source = Source(
-            raster, Grid.of(dataset), alphas, _block_shape(dataset), is_plain, is_interleaved, dataset.count
-        )
-        file_name = os.path.basename(raster.path)
-        is_lone = dataset.count - len(alphas) == 1
-        details = zip(dataset.descriptions, dataset.dtypes, dataset.nodatavals, dataset.mask_flag_enums)
+        shape, grid = _block_shape(dataset), Grid.of(dataset)
+        source = Source(raster, grid, alphas, shape, is_plain, is_interleaved, dataset.count, _is_paletted(dataset))
+        indexes = [index for index in dataset.indexes if index not in alphas]
+        by_name = quality_layer(file_stem(raster))
+        if by_name and len(indexes) > 1 and not by_name.name.lower().startswith(("tci", "udm")):
+            by_name = None  # a stack is often named for what masked it
+        flags = re.findall(r"[\d.]+", dataset.tags(ns="ENVI").get("bbl", "")) if dataset.driver == "ENVI" else []
+        bad = {index for index, flag in enumerate(flags, 1) if not flag.strip("0.")}
+        columns = dataset.descriptions, dataset.dtypes, dataset.nodatavals, dataset.mask_flag_enums
         return [
             Band(
                 source,
                 index,
-                _name(description, file_name if is_lone else ""),
+                info,
                 np.dtype(dtype),
                 nodata,
-                _mask_index(index, flags, nodata),
-                bool((is_lone and _QUALITY.search(file_name)) or _QUALITY.fullmatch(description or "")),
+                _mask_index(index, mask_flags, nodata),
+                by_name or quality_layer(description or ""),
+                index in bad,
             )
-            for index, (description, dtype, nodata, flags) in enumerate(details, 1)
+            for index, info, description, dtype, nodata, mask_flags in zip(
+                dataset.indexes, _infos(dataset, file_stem(raster), len(indexes)), *columns
+            )
             if index not in alphas
         ]
+
+
+def file_stem(raster: Raster) -> str:
+    name = raster.path.partition("?")[0] if raster.is_remote else raster.path
+    return re.sub(r"\.\w{2,4}$", "", os.path.basename(name))
+
+
+def _infos(dataset: Any, stem: str, count: int) -> list[BandInfo]:
+    sensor, infos = sensor_of(stem), []
+    for index, description, scale, offset in zip(
+        dataset.indexes, dataset.descriptions, dataset.scales, dataset.offsets
+    ):
+        name = (description or "").strip()
+        if not name or _PLACEHOLDER.fullmatch(name):
+            name = band_number(stem) if count == 1 else None
+        info = BandInfo.named(name)
+        info = replace(
+            info,
+            wavelength=info.wavelength or _tagged_wavelength(dataset, index),
+            place=(index, count) if count > 1 else None,
+            units=Units(scale, offset) if (scale, offset) != (1, 0) and scale and np.isfinite(scale + offset) else None,
+        )
+        infos.append(sensor.identified(info) if sensor else info)
+    return infos
+
+
+def _tagged_wavelength(dataset: Any, index: int) -> float | None:
+    tags = {key.lower(): value for key, value in (dataset.tags(index) | dataset.tags(index, ns="IMAGERY")).items()}
+    try:
+        if text := tags.get("central_wavelength_um"):
+            return nanometres(float(text), "um")
+        return nanometres(float(tags.get("wavelength", 0)), "")
+    except ValueError:
+        return None
+
+
+def named_by_files(bands: Sequence[Band]) -> list[Band]:
+    """A file of one band that has no name gives it the words that tell the file from the others."""
+    words = {band.source: words_in(file_stem(band.source.raster)) for band in bands if band.info.place is None}
+    shared = set.intersection(*map(set, words.values())) if words else set()
+
+    def named(band: Band) -> Band:
+        if band.info.name or band.source not in words:
+            return band
+        own = [word for word in words[band.source] if word not in shared]
+        if not own:  # a file alone is named only by a colour at its end
+            own = [word for word in words[band.source][-1:] if BandInfo.named(word).common_name]
+        info = BandInfo.named("_".join(own))
+        return replace(
+            band, info=replace(info, units=band.info.units, wavelength=band.info.wavelength or info.wavelength)
+        )
+
+    return list(map(named, bands))
+
+
+def _is_paletted(dataset: Any) -> bool:
+    """A ramp of greys changes nothing that matters."""
+    if dataset.colorinterp[0] != ColorInterp.palette:
+        return False
+    try:
+        colours = np.array(list(dataset.colormap(1).values()))[:, :3]
+    except ValueError:  # no colour table after all
+        return False
+    return bool(np.ptp(colours, axis=1).any() or (np.diff(colours[:, 0]) < 0).any())
 
 
 def _is_true_alpha(dataset: Any, index: int) -> bool:
@@ -114,33 +182,3 @@ def _block_shape(dataset: Any) -> tuple[int, int]:
                 except FileError:  # a raw file, which only the VRT describes
                     break
     return dataset.block_shapes[0]
-
-
-def _name(description: str | None, file_name: str) -> BandName:
-    if description and description.strip() and not _PLACEHOLDER.fullmatch(description.strip()):
-        return description.strip()
-    tokens = _BAND_TOKEN.findall(file_name)
-    return "B" + tokens[-1].upper() if tokens else None
-
-
-def _key(name: BandName) -> str:
-    return re.sub(r"^(?:sr_|st_)?b0*(?=\d)", "b", (name or "").casefold())
-
-
-def matching_order(image: Sequence[BandName], stored: Sequence[BandName], image_path: str, path: str) -> list[int]:
-    """The positions of the image's bands in the order of those stored in `path`."""
-    here, there = [_key(name) for name in image], [_key(name) for name in stored]
-    if sorted(here) == sorted(there) and here.count("") <= 1:
-        order: list[int] = []
-        for key in there:
-            order.append(next(place for place, own in enumerate(here) if own == key and place not in order))
-        return order
-    agree_in_place = all(own == key or not own or not key for own, key in zip(here, there))
-    if len(here) == len(there) and (agree_in_place or not (set(here) & set(there)) - {""}):
-        if here != there:
-            journal.note(f"the bands are matched by position to those of {path}: {', '.join(band_titles(stored))}")
-        return list(range(len(here)))
-    raise FileError(
-        f"{path} is for {len(there)} bands ({', '.join(band_titles(stored))}), but {image_path} gives {len(here)} "
-        f"({', '.join(band_titles(image))}); name the same bands, or choose them with --bands"
-    )

@@ -1,7 +1,6 @@
 """Read a class map, ours or another program's, as BYTE class numbers."""
 
 import copy
-import re
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
@@ -16,14 +15,14 @@ from isoclass.kernels.relabel import translate
 from isoclass.limits import NODATA, UNCLASSIFIED
 from isoclass.runtime import journal
 from isoclass.runtime.parallel import Resources
+from isoclass.scene.fill import NEVER_MEASURED
 from isoclass.scene.overlay import Overlay
 from isoclass.scene.pixel_area import PixelArea
 from isoclass.scene.scene import Scene
 from isoclass.scene.sites import LabelRaster, factorize
-from isoclass.stats.legend import Label, MapClass, check_class_count
+from isoclass.stats.legend import Label, MapClass, as_label, check_class_count, wording
 from isoclass.stats.moments import merge_into
 
-_NO_CLASS = re.compile(r"un(classified|defined|known|label+ed)|not classified|background|no ?data|none", re.IGNORECASE)
 _AS_STORED: dict[int, Label] = {code: code for code in range(NODATA)}
 
 
@@ -39,21 +38,20 @@ class ClassMap:
         self._stored.overlay.raster.close()
         band = self._stored.overlay.band
         self.is_ours = self._stored.own is not None
-        nodata = band.nodata if request.nodata is None else request.nodata
-        # Naming the band admits a map such as Sentinel-2's SCL, and "none" keeps 0 from being taken for fill.
-        self.scene = Scene(replace(request, bands=(1,), nodata="none" if nodata is None else nodata), resources)
+        self.lineage = self._stored.lineage
+        self.nodata = request.nodata if request.nodata is not None else () if band.nodata is None else (band.nodata,)
+        # Naming the band admits a map such as Sentinel-2's SCL, and its outside is looked for in `survey`.
+        self.scene = Scene(replace(request, bands=(1,), nodata=self.nodata), resources)
         self.pixel_area = PixelArea(self.scene.grid)
-        self._is_like_ours = self.is_ours or (band.dtype == np.uint8 and nodata == NODATA)
-
-        zero_name = self._stored.name_of(0)
-        self.zero_is_in_doubt = not (zero or zero_name or self.is_ours)
-        if self.is_ours or zero:
+        self._is_like_ours = self.is_ours or (band.dtype == np.uint8 and self.nodata == (NODATA,))
+        self.zero_is_in_doubt = not (zero or self._stored.name_of(0) or self.is_ours)
+        if zero or self.is_ours:
             self._zero_is_class = zero == "class" and not self.is_ours
-        elif zero_name:
-            self._zero_is_class = not _NO_CLASS.fullmatch(zero_name)
+        elif self.zero_is_in_doubt and (self._is_like_ours or request.nodata is not None):
+            self._zero_is_class = bool(self.nodata) and not self._is_like_ours
         else:
-            self._zero_is_class = nodata not in (None, "none") and not self._is_like_ours
-
+            self._zero_is_class = self._stored.zero_is_class or (self.zero_is_in_doubt and bool(self.nodata))
+        self.outside: set[Label] = set()  # codes taken for undeclared nodata
         self.classes: list[MapClass] = []
         self.codes: dict[int, Label] = {}  # by id
         self.tally = np.zeros((2, 256))  # as PixelArea gives it, by id
@@ -76,27 +74,52 @@ class ClassMap:
             raise self.scene.no_valid_pixel()
         if fraction := next((code for code in self._by_code if isinstance(code, float)), None):
             raise FileError(f"{self.path} holds fractions such as {fraction}, so it is no class map; check the name")
+        self._find_outside()
         self._number()
+
+    def _find_outside(self) -> None:
+        """Beside 0 alone, 255 is a class, as in a mask. So is 0 beside one class."""
+        codes = {code for code in self._by_code if code is not None}
+        if self.request.nodata is None and not self.is_ours:
+            self.outside = codes & set(NEVER_MEASURED)
+            border = as_label(self._stored.border)
+            if border == 0 and self.zero_is_in_doubt and self._zero_is_class and len(codes) > 2:
+                self.outside.add(0)
+            elif border and codes - {0, border}:
+                self.outside.add(border)
+        for code in sorted(self.outside):
+            remedy = "--nodata none" if code else "--zero class"
+            journal.note(f"{self.path}: {code} is taken for the undeclared outside of the map; {remedy} keeps it")
+
+    @property
+    def has_zero(self) -> bool:
+        return 0 in self._by_code
 
     def take_zero_for_class(self) -> None:
         self._zero_is_class, self.zero_is_in_doubt = True, False
+        self.outside.discard(0)
         self._number()
 
+    def namesakes(self, map_class: MapClass) -> list[MapClass]:
+        """The classes that share its name, which are one cover; itself at the least."""
+        wanted = wording(map_class.name)
+        return [each for each in self.classes if each == map_class or (wanted and wording(each.name) == wanted)]
+
     def note_doubt(self) -> None:
-        if self.zero_is_in_doubt and 0 in self._by_code:
+        if self.zero_is_in_doubt and 0 in self._by_code.keys() - self.outside:
             taken, other = ("a class", "unclassified") if self._zero_is_class else ("unclassified", "class")
             journal.note(f"{self.path} does not say what 0 means, and it is taken for {taken}; see --zero {other}")
 
     def _number(self) -> None:
         found = [code for code in self._by_code if code is not None and (code != 0 or self._zero_is_class)]
-        classes = self._classes_of(found)
+        classes = self._classes_of([code for code in found if code not in self.outside])
         self.classes = sorted(classes.values(), key=lambda each: each.id)
         self.codes = {each.id: code for code, each in classes.items()}
-        self._ids = {None: NODATA, 0: UNCLASSIFIED}
+        self._ids = {0: UNCLASSIFIED} | dict.fromkeys([None, *self.outside], NODATA)
         self._ids.update((code, each.id) for code, each in classes.items())
         self.tally = np.zeros((2, 256))
         for code, sums in self._by_code.items():
-            self.tally[:, self._ids[code]] = sums
+            self.tally[:, self._ids[code]] += sums
 
     def _classes_of(self, codes: Collection[Label]) -> dict[Label, MapClass]:
         if self._stored.own is not None:

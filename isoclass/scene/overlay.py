@@ -1,34 +1,40 @@
 """A one-band raster or a vector file laid over an image: what masks and sites have in common."""
 
 import os
+from collections.abc import Collection
+from contextlib import suppress
+from glob import escape, glob
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from isoclass.errors import FileError
-from isoclass.io.raster.dataset import NotARaster, Raster, local_file
+from isoclass.io.raster.dataset import ENVI_SUFFIXES, NotARaster, Raster, local_file
 from isoclass.io.raster.grid import Grid, Window
 from isoclass.io.request import SitesRequest
 from isoclass.scene.bands import read_bands
+from isoclass.scene.selection import pick
 from isoclass.scene.stack import Stack, stored_nodata
 
 if TYPE_CHECKING:
     from isoclass.io.vector.layers import Layer
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".ods")
 
 
 class Overlay:
     """A one-band raster, read onto `grid`; by default its own."""
 
-    def __init__(self, raster: Raster, grid: Grid | None = None) -> None:
-        bands = read_bands(raster)
+    def __init__(self, raster: Raster, grid: Grid | None = None, band: int | str | None = None) -> None:
+        bands = pick(read_bands(raster), [band] if band else None, raster.path)
         if len(bands) != 1:
-            raise FileError(f"{raster.path} has {len(bands)} bands, where one is needed; check the order of the files")
+            raise FileError(
+                f"{raster.path} has {len(bands)} bands, where one is needed; check the order of the files, "
+                f"or for a mask, name its band as in '{raster.path}(:{len(bands)})'"
+            )
         self.raster, self.band = raster, bands[0]
         self.grid = grid or self.band.source.grid
         self._stack = Stack(bands, self.grid, (0, 0))
-        self._nodata = stored_nodata(self.band.nodata, self.band.dtype)
         self.placement = self._stack.placements[self.band.source]
         if not self.placement.shift and not self.placement.overlaps():
             raise FileError(
@@ -36,30 +42,41 @@ class Overlay:
                 f"and the image {self.grid.describe()}; check the files"
             )
 
-    def read(self, window: Window, skip: float | None = None) -> tuple[np.ndarray, np.ndarray]:
+    def read(self, window: Window, skip: Collection[float] = ()) -> tuple[np.ndarray, np.ndarray]:
         """The values, and where they are data other than `skip`."""
         raw = self._stack.read(window)
         (values,), unmasked = raw.pixels(), raw.unmasked
-        absent = {value for value in (skip, self._nodata) if value is not None}
+        absent = {
+            value for each in (*skip, self.band.nodata) if (value := stored_nodata(each, values.dtype)) is not None
+        }
         present = values != absent.pop() if absent else np.ones(len(values), bool)
-        if absent:
+        while absent:
             present &= values != absent.pop()
         if values.dtype.kind == "f":
             present &= np.isfinite(values)
         return values, present if unmasked is None else present & unmasked
 
 
-def open_overlay(request: SitesRequest, grid: Grid) -> "Overlay | list[Layer]":
+def open_overlay(request: SitesRequest, grid: Grid, band: int | str | None = None) -> "Overlay | list[Layer]":
     """GDAL decides whether the file is a raster."""
-    if request.path.lower().endswith(TABLE_SUFFIXES):
-        from isoclass.io.vector.layers import read_points_table
+    path = request.path
+    stem, suffix = os.path.splitext(path)
+    if suffix.lower() in TABLE_SUFFIXES:
+        from isoclass.io.vector.point_table import read_points_table
 
-        return read_points_table(request.path, request.crs)
+        return read_points_table(path, request.layer, request.crs)
+    if suffix.lower() not in (*ENVI_SUFFIXES, ".hdr", ".tif") and glob(escape(stem) + ".[hH][dD][rR]"):
+        with suppress(FileError):  # GDAL would take any file beside a header for its pixels
+            return _read_layers(request)
     try:
-        return Overlay(Raster(request.path), grid)
+        return Overlay(Raster(path), grid, band)
     except NotARaster:
-        if not os.path.exists(local_file(request.path)) and "://" not in request.path:
+        if not os.path.exists(local_file(path)) and "://" not in path:
             raise
+    return _read_layers(request)
+
+
+def _read_layers(request: SitesRequest) -> "list[Layer]":
     from isoclass.io.vector.layers import read_layers
 
     return read_layers(request.path, request.layer, request.crs)

@@ -6,7 +6,10 @@ from isoclass.errors import FileError
 from isoclass.io.raster.grid import Grid, Window, apply, reproject
 from isoclass.io.raster.placement import interpolate
 from isoclass.kernels.counts import count_labels, weigh_labels
+from isoclass.limits import NODATA
 
+UTM_REACH = 450_000  # metres from its meridian within which a UTM grid is that true
+ROUGH = 0.002  # a second difference of the lattice, over its value, past which interpolation will not do
 WGS84_RADIUS = 6378137.0
 WGS84_ECCENTRICITY_SQUARED = 0.00669437999014
 HECTARE = 10_000.0
@@ -18,6 +21,7 @@ class PixelArea:
     """Adds up hectares by label: from the nominal pixel size where that holds, else on the WGS 84 ellipsoid."""
 
     def __init__(self, grid: Grid) -> None:
+        self._grid = grid
         self._nominal: float | None = None
         self._lattice: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
         crs = grid.crs
@@ -26,18 +30,19 @@ class PixelArea:
         if crs.is_projected:
             self._nominal = abs(grid.transform.determinant) * crs.linear_units_factor[1] ** 2 / HECTARE
             text = crs.to_wkt()
-            if "UTM" in text.partition(",")[0]:
+            eastings = np.array(grid.bounds()[::2]) * crs.linear_units_factor[1]
+            if "UTM" in text.partition(",")[0] and (np.abs(eastings - 500_000) < UTM_REACH).all():
                 return
         try:
             if self._nominal and '"Mercator' not in text:
                 ratios = _true_areas(grid, 3, 3)[0] / self._nominal
-                if not (np.abs(ratios - 1) > NOMINAL_WITHIN).any():
+                if (np.abs(ratios - 1) <= NOMINAL_WITHIN).all():
                     return
             is_by_row = crs.is_geographic and not grid.transform.d
             areas, xs, ys = _true_areas(grid, 2 if is_by_row else KNOT_COLUMNS, KNOT_ROWS * (8 if is_by_row else 1))
         except FileError:  # another planet
             return
-        self._nominal, self._lattice = None, (np.nan_to_num(areas), xs, ys)
+        self._nominal, self._lattice = None, (np.nan_to_num(areas) if is_by_row else _where_smooth(areas), xs, ys)
 
     @property
     def method(self) -> str:
@@ -53,7 +58,13 @@ class PixelArea:
         areas, xs, ys = self._lattice
         knots = np.unique(np.clip(np.rint(xs).astype(np.int64) - window.left, 0, window.width))
         weights = interpolate(areas, xs, ys, knots + float(window.left), np.array(window.rows) + 0.5)
-        return np.array([counts, weigh_labels(labels.reshape(window.height, window.width), knots, weights)])
+        labels = labels.reshape(window.height, window.width)
+        if not np.isnan(weights).any():
+            return np.array([counts, weigh_labels(labels, knots, weights)])
+        weights = interpolate(areas, xs, ys, np.array(window.columns) + 0.5, np.array(window.rows) + 0.5)
+        rows, columns = np.nonzero(np.isnan(weights) & (labels != NODATA))
+        weights[rows, columns] = _outlined_areas(self._grid, columns + window.left, rows + window.top)
+        return np.array([counts, np.bincount(labels.ravel(), np.nan_to_num(weights).ravel(), 256)])
 
     def hectares(self, tally: np.ndarray) -> np.ndarray:
         """From summed tallies; nominal areas come from the counts, free of rounding in the sum."""
@@ -69,6 +80,25 @@ def _true_areas(grid: Grid, columns: int, rows: int) -> tuple[np.ndarray, np.nda
     across = _on_ellipsoid(grid, x + step, y) - _on_ellipsoid(grid, x - step, y)
     down = _on_ellipsoid(grid, x, y + step) - _on_ellipsoid(grid, x, y - step)
     return np.linalg.norm(np.cross(across, down), axis=-1) / (2 * step) ** 2 / HECTARE, xs, ys
+
+
+def _where_smooth(areas: np.ndarray) -> np.ndarray:
+    """NaN where areas change too fast to interpolate, as they do near the rim of a full disc."""
+    is_rough = np.zeros(areas.shape, bool)
+    for values, flags in ((areas, is_rough), (areas.T, is_rough.T)):
+        flags[1:-1] |= ~(np.abs(np.diff(values, 2, axis=0)) <= 8 * ROUGH * values[1:-1])
+    return np.where(is_rough, np.nan, areas)
+
+
+def _outlined_areas(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The hectares within each pixel's corners. Where one is off the Earth, from a smaller square at its centre."""
+    areas = np.full(len(rows), np.nan)
+    for reach in (0.5, 0.25, 0.01):
+        at = np.flatnonzero(np.isnan(areas))
+        steps = ((-reach, -reach), (reach, reach), (reach, -reach), (-reach, reach))
+        a, b, c, d = (_on_ellipsoid(grid, columns[at] + 0.5 + x, rows[at] + 0.5 + y) for x, y in steps)
+        areas[at] = np.linalg.norm(np.cross(b - a, d - c), axis=-1) / 8 / reach**2 / HECTARE
+    return areas
 
 
 def _on_ellipsoid(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:

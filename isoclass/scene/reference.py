@@ -24,7 +24,7 @@ def cross_tabulate(class_map: ClassMap, sites: Sites) -> dict[Label, np.ndarray]
         merge_into(counts, part)
         contested += left_out
         check_class_count(len(counts), sites.path)
-    if not any(each[:NODATA].any() for each in counts.values()):
+    if not any(each[:NODATA].any() or label in class_map.nodata for label, each in counts.items()):
         raise FileError(
             f"{sites.path} labels no valid pixel of {class_map.path}; check the sites, --mask and the window"
         )

@@ -1,6 +1,7 @@
 """Samples of valid pixels, chosen by position in the image and never by file block."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -16,6 +17,7 @@ DEFAULT_VALUES = 16_000_000  # with many bands the default sample shrinks, to st
 SURPLUS = 1.35  # a Landsat scene is 30% fill, and should need one pass
 ENOUGH = 0.8  # of the size asked for
 POSITION_BYTES = 16
+LATTICE_PIXELS = 4000
 SIDE = 3  # of a square
 SQUARE = SIDE * SIDE
 
@@ -49,6 +51,23 @@ def draw_squares(scene: Scene, size: int = defaults.SAMPLE) -> np.ndarray:
     firsts = np.flatnonzero(squares[: 1 - SQUARE] == squares[SQUARE - 1 :])
     pixels = np.concatenate([pixels for _, pixels in parts], axis=1)
     return pixels.take(order[firsts + np.arange(SQUARE)[:, None]], axis=1)
+
+
+def on_lattice(scene: Scene, window: Window, block: Block) -> tuple[np.ndarray, np.ndarray]:
+    """A block's valid pixels on a coarse lattice over the image, for `in_scan_order`."""
+    step = max(math.isqrt(scene.grid.window.size // LATTICE_PIXELS), 1)
+    rows, columns = (
+        np.arange(-window.top % step, window.height, step),
+        np.arange(-window.left % step, window.width, step),
+    )
+    at = (rows[:, None] * window.width + columns).ravel()
+    keys = ((rows[:, None] + window.top) * scene.grid.width + columns + window.left).ravel()
+    return keys[block.valid[at]], block.pixels.take(at[block.valid[at]], axis=1)
+
+
+def in_scan_order(parts: Sequence[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+    keys, pixels = zip(*parts)
+    return np.concatenate(pixels, axis=1)[:, np.argsort(np.concatenate(keys))]
 
 
 def strips(scene: Scene, step: int = 1) -> Iterator[Block]:

@@ -9,22 +9,24 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from isoclass.errors import FileError
+from isoclass.errors import FileError, MethodError
 from isoclass.io.raster.dataset import Raster
 from isoclass.io.raster.grid import Grid, Window, common_grid, corners, envelope, snapped
 from isoclass.io.raster.layout import plan_blocks
 from isoclass.io.request import SceneRequest
-from isoclass.limits import MAX_BANDS
 from isoclass.runtime import journal
 from isoclass.runtime.parallel import AHEAD, Resources
-from isoclass.scene.bands import Band, read_bands
-from isoclass.scene.mask import Mask
+from isoclass.scene.bands import Band, named_by_files, read_bands
+from isoclass.scene.mask import open_masks
 from isoclass.scene.nodata import NodataRule
+from isoclass.scene.selection import StoredBands, refuse_neighbouring_scenes, requested_bands, without
 from isoclass.scene.stack import Raw, Stack
-from isoclass.stats.signatures import BandName, band_titles
+from isoclass.stats.bands import BandInfo, band_titles
 
 R = TypeVar("R")
 KEPT_SHARE = 0.75  # of the memory budget; blocks under way take the rest
+COVARIANCE_COPIES = 12  # made while they are read, conditioned, inverted and compared
+SPARE_BYTES = 96 << 20  # of the program's own allowance
 
 
 @dataclass(frozen=True)
@@ -40,27 +42,51 @@ class Block:
 class Scene:
     """Windows count from the corner of the requested part of the image, which `grid` describes."""
 
-    def __init__(self, request: SceneRequest, resources: Resources) -> None:
+    def __init__(self, request: SceneRequest, resources: Resources, stored: StoredBands | None = None) -> None:
+        """With `stored`, the scene has those bands, in their order."""
         self.request, self.resources = request, resources
         self._rasters = [Raster(item.path) for item in request.inputs]
-        by_file = [read_bands(raster) for raster in self._rasters]
-        self._every_band = [band for bands in by_file for band in bands]
-        self.bands = _chosen_bands(request, by_file)
+        self._every_band = named_by_files([band for raster in self._rasters for band in read_bands(raster)])
+        by_input = [[band for band in self._every_band if band.source.raster is raster] for raster in self._rasters]
+        self.bands = requested_bands(request, by_input)
+        self.is_surely_matched = True
+        may_set_aside = not (stored or request.bands or any(item.bands for item in request.inputs))
+        if stored:
+            self._take(stored)
+        elif may_set_aside:
+            self.bands = without(self.bands, [band for band in self.bands if band.is_bad], "bad by the ENVI header")
         self.full_grid = common_grid({band.source.raster.path: band.source.grid for band in self.bands})
-        self._mask = Mask(request.mask, self.full_grid) if request.mask else None
-        self._kept = _Kept()
+        if not (request.bbox or request.window):
+            refuse_neighbouring_scenes(self.bands)
+        self._masks = open_masks(request.masks, self.full_grid)
         self._set_up(self._requested_part())
+        if may_set_aside and (empty := self.empty_bands()):
+            self.bands = without(self.bands, empty, "all nodata")
+            self._set_up(self.part)
         if any(band.source.grid.window != self.full_grid.window for band in self.bands):
             journal.note(
                 "the inputs differ in resolution or extent; they are read onto the finest grid, nearest neighbour, "
                 f"over their common {self.full_grid.width} x {self.full_grid.height} pixels"
             )
 
+    def _take(self, stored: StoredBands) -> None:
+        infos = [band.info for band in self.bands]
+        good = [at for at, band in enumerate(self.bands) if not band.is_bad]
+        usual = good if len(good) == len(stored.bands) else list(range(len(infos)))
+        order, self.is_surely_matched = stored.match(infos, usual, self.name)
+        self.bands = [self.bands[at] for at in order]
+        if order != usual or self.band_titles != band_titles(stored.bands):
+            pairs = (
+                own if own == other else f"{own} as {other}"
+                for own, other in zip(self.band_titles, band_titles(stored.bands))
+            )
+            journal.note(f"the bands are matched to those of {stored.source}: {', '.join(pairs)}")
+
     def _set_up(self, part: Window) -> None:
-        self.part = part
+        self.part, self._kept = part, _Kept()
         self.grid: Grid = self.full_grid.crop(part)
         self._nodata_rule = NodataRule(self.bands, self._every_band, self.request.nodata, self.full_grid, part[:2])
-        self._stack = Stack(self.bands, self.full_grid, part[:2], self._nodata_rule.nodata[0])
+        self._stack = Stack(self.bands, self.full_grid, part[:2], self._nodata_rule.first_nodata)
 
     def _requested_part(self) -> Window:
         whole, window, bbox = self.full_grid.window, self.request.window, self.request.bbox
@@ -90,35 +116,69 @@ class Scene:
         return self._stack.dtype
 
     @property
-    def band_names(self) -> tuple[BandName, ...]:
-        return tuple(band.name for band in self.bands)
+    def band_infos(self) -> tuple[BandInfo, ...]:
+        return tuple(band.info for band in self.bands)
 
     @property
     def band_titles(self) -> list[str]:
-        return band_titles(self.band_names)
+        return band_titles(self.band_infos)
 
     @property
     def has_single_band_files(self) -> bool:
         return len(self._every_band) == len(self._rasters)
 
     def files(self) -> set[str]:
-        return set().union(*(raster.files() for raster in self._rasters), self._mask.files() if self._mask else ())
+        return {file for each in (*self._rasters, *self._masks) for file in each.files()}
 
     def no_valid_pixel(self) -> FileError:
+        if 0 < len(empty := self.empty_bands()) < len(self.bands):
+            titles = ", ".join(title for band, title in zip(self.bands, self.band_titles) if band in empty)
+            return FileError(f"{self.name} has no valid pixel in {titles}; classify and train without, by --bands")
         return FileError(f"{self.name} has no valid pixel to work on; check --nodata, --mask and the window")
 
-    def reorder(self, order: Sequence[int]) -> None:
-        self.bands = [self.bands[position] for position in order]
-        self._kept = _Kept()
-        self._set_up(self.part)
+    def from_the_middle(self) -> list[Window]:
+        """The blocks, those likeliest to hold data first."""
+        x, y = self.grid.width, self.grid.height
+        return sorted(self.windows(), key=lambda w: abs(2 * w.top + w.height - y) + abs(2 * w.left + w.width - x))
+
+    def has_valid_pixel(self, is_masked: bool = True) -> bool:
+        masks, self._masks = self._masks, self._masks if is_masked else []
+        try:
+            return any(self.read(window, keep=True).valid.any() for window in self.from_the_middle())
+        finally:
+            self._masks = masks
+
+    def is_wholly_masked(self) -> bool:
+        return bool(self._masks) and not self.has_valid_pixel() and self.has_valid_pixel(is_masked=False)
+
+    def empty_bands(self) -> list[Band]:
+        """Those that are nodata over the whole image. One block usually shows that there is none."""
+        can_be_empty = (
+            any(band.declares_validity or band.dtype.kind != "u" for band in self.bands) or self.request.nodata
+        )
+        if len(self.bands) == 1 or not can_be_empty or self.has_valid_pixel(is_masked=False):
+            return []
+        whole = self.uncropped()
+
+        def is_empty(band: Band) -> bool:
+            stack = Stack([band], self.full_grid, (0, 0))
+            rule = NodataRule([band], (), self.request.nodata, self.full_grid, (0, 0))
+            for window in whole.from_the_middle():
+                raw = stack.read(window)
+                if (rule.check(raw.pixels(), window, None)[0] & (True if raw.unmasked is None else raw.unmasked)).any():
+                    return False
+            return True
+
+        return list(filter(is_empty, self.bands))
 
     def uncropped(self) -> "Scene":
         """The same bands and mask over the whole image."""
         if self.part == self.full_grid.window:
             return self
         whole = copy.copy(self)
-        whole.request, whole._kept = replace(self.request, window=None, bbox=None), _Kept(closed=True)
+        whole.request = replace(self.request, window=None, bbox=None)
         whole._set_up(self.full_grid.window)
+        whole._kept = _Kept(closed=True)
         return whole
 
     def windows(self, extra_bytes: int = 0) -> list[Window]:
@@ -149,11 +209,10 @@ class Scene:
         valid, fill = self._nodata_rule.check(pixels, window, at)
         if raw.unmasked is not None:
             valid &= raw.unmasked if at is None else raw.unmasked[at]
-        if self._mask and valid.any():
-            allowed = self._mask.read(
-                window._replace(left=window.left + self.part.left, top=window.top + self.part.top)
-            )
-            valid &= allowed if at is None else allowed[at]
+        for mask in self._masks:
+            if valid.any():
+                allowed = mask.read(window._replace(left=window.left + self.part.left, top=window.top + self.part.top))
+                valid &= allowed if at is None else allowed[at]
         # A block of fill decodes in no time.
         if keep and valid.any() and not all(band.source.is_plain for band in self.bands):
             self._kept.add(window, raw, KEPT_SHARE * self.resources.memory)
@@ -162,6 +221,15 @@ class Scene:
     def reserve(self, size: int) -> None:
         """Make room for `size` bytes that a method will hold."""
         self._kept.reserve(size, KEPT_SHARE * self.resources.memory)
+
+    def check_room_for(self, classes: int) -> None:
+        """The covariances of many classes in many bands can outweigh the pixels."""
+        need = COVARIANCE_COPIES * classes * len(self.bands) ** 2 * 8 - SPARE_BYTES
+        if need > self.resources.memory * KEPT_SHARE:
+            raise MethodError(
+                f"{classes} classes of the {len(self.bands)} bands of {self.name} need more memory; "
+                f"give --memory {(int(need / KEPT_SHARE) >> 20) + 1}M, or use fewer bands, as isoclass pca makes"
+            )
 
     def __enter__(self) -> "Scene":
         return self
@@ -197,25 +265,3 @@ class _Kept:
             self._used += size
             while self._blocks and self._used > budget:
                 self._used -= self._blocks.popitem()[1].size
-
-
-def _chosen_bands(request: SceneRequest, by_file: list[list[Band]]) -> list[Band]:
-    stack: list[Band] = []
-    for item, bands in zip(request.inputs, by_file):
-        quality = next((band for band in bands if band.is_quality), None)
-        if quality and not (item.bands or request.bands):
-            raise FileError(
-                f"{item.path} {'is' if len(bands) == 1 else f'has as band {quality.index}'} a quality layer, which "
-                "would be classified as if it were light; leave it out, give it to --mask, or pick bands with --bands"
-            )
-        stack += _pick(bands, item.bands, item.path)
-    chosen = _pick(stack, request.bands, request.inputs[0].path if len(by_file) == 1 else "the stack of inputs")
-    if len(chosen) > MAX_BANDS:
-        raise FileError(f"the inputs have {len(chosen)} bands, and the limit is {MAX_BANDS}; choose some with --bands")
-    return chosen
-
-
-def _pick(bands: list[Band], numbers: Sequence[int] | None, owner: str) -> list[Band]:
-    if numbers and max(numbers) > len(bands):
-        raise FileError(f"{owner} has no band {max(numbers)}; choose among bands 1 to {len(bands)}")
-    return [bands[number - 1] for number in numbers] if numbers else bands

@@ -26,6 +26,7 @@ def train(scene: Scene, sites: Sites, exclude: Sequence[str] = (), keep: bool = 
         seen |= labels
         contested += left_out
         check_class_count(len(seen), sites.path)
+        scene.check_room_for(len(seen))
     if contested:
         journal.warn(f"{sites.path}: {contested} pixels lie in sites of two classes, and are left out")
 
@@ -46,7 +47,7 @@ def train(scene: Scene, sites: Sites, exclude: Sequence[str] = (), keep: bool = 
     ]:
         journal.warn(f"{sites.path}: {advised} training pixels a class are advised, but {', '.join(small)}")
     members = [Signature.of(each, moments[label]) for label, each in classes.items()]
-    return Signatures(scene.band_names, ()).with_members(members)
+    return Signatures(scene.band_infos, (), training=sites.digest).with_members(members)
 
 
 def _gather(sites: Sites, keep: bool, scene: Scene, window: Window) -> tuple[dict[Label, Moments], set[Label], int]:

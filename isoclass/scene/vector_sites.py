@@ -1,5 +1,6 @@
 """Sites drawn as polygons or points."""
 
+import shlex
 from collections.abc import Iterable
 
 import numpy as np
@@ -17,13 +18,15 @@ from isoclass.stats.legend import Label, MapClass, as_label, number_classes
 
 
 class VectorSites:
+    digest: tuple[str, ...] = ()
+
     def __init__(self, request: SitesRequest, layers: list[Layer], grid: Grid) -> None:
         self.path = request.path
         layers = [layer for layer in layers if len(layer.geometries)]
         if not layers:
             raise FileError(f"{self.path} has no features; draw some sites")
         reading = _read_labels(request, layers)
-        self._names = reading.names
+        self.field, self._names = reading.field, reading.names
         self._classes = number_classes({label for label in reading.labels if label is not None}, self._names, self.path)
         if not self._classes:
             raise FileError(
@@ -31,9 +34,11 @@ class VectorSites:
             )
         if unlabelled := reading.labels.count(None):
             journal.warn(f"{self.path}: {unlabelled} features have an empty class, and are left out")
-        codes = np.array([0 if label is None else self._classes[label].id for label in reading.labels], np.uint8)
+        ids = {None: 0} | {label: each.id for label, each in self._classes.items()}
+        codes = np.fromiter(map(ids.__getitem__, reading.labels), np.uint8)
         self._labels = {each.id: label for label, each in self._classes.items()}
         self.shapes = Shapes(self.path, layers, codes, grid)
+        self.has_polygons = bool(len(self.shapes.polygons))
         if self.shapes.outside:
             journal.note(f"{self.path}: {self.shapes.outside} features lie outside the image")
 
@@ -71,17 +76,18 @@ def _read_labels(request: SitesRequest, layers: list[Layer]) -> Reading:
         title: [value for layer in layers for value in layer.fields.get(title, [None] * len(layer.geometries))]
         for title in titles
     }
-    if len(layers) == 1 or has_class_field(fields, request.field):
-        if reading := read_classes(request.path, fields, request.field):
+    if len(layers) == 1 or request.field or has_class_field(fields):
+        if reading := read_classes(request.path, fields, request.field, request.is_reference):
             _refuse_rival_layers(request.path, layers, reading)
             return reading
     elif len(set.intersection(*(set(layer.fields.get("name", ())) for layer in layers)) - {None}) > 1:
         raise _several_layers(request.path, layers)  # each names the same classes
-    if len(layers) == 1:
-        journal.warn(
-            f"{request.path} has no class field with values, so all its sites are one class, {layers[0].name!r}"
+    if len(layers) == 1 and not request.layer:
+        raise FileError(
+            f"{request.path} has no class field with values; add one, or to make all its sites one class, "
+            f"give --layer {shlex.quote(layers[0].name)}"
         )
-    return Reading([as_label(layer.name) for layer in layers for _ in layer.geometries], {})
+    return Reading(None, [as_label(layer.name) for layer in layers for _ in layer.geometries], {})
 
 
 def _refuse_rival_layers(path: str, layers: list[Layer], reading: Reading) -> None:

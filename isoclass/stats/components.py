@@ -1,11 +1,14 @@
 """Principal components: the axes along which pixels vary most."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from isoclass.stats.bands import BandInfo, conversion
+from isoclass.stats.legend import MapClass
 from isoclass.stats.moments import Moments
-from isoclass.stats.signatures import BandName
+from isoclass.stats.signatures import Signature, Signatures
 
 NO_VARIANCE = 1e-14  # of the first component's: what is left is rounding
 EQUAL = 1e-6
@@ -15,7 +18,7 @@ EQUAL = 1e-6
 class Components:
     """Component k of a pixel is axes[k] @ (weights * (pixel - mean))."""
 
-    bands: tuple[BandName, ...]
+    bands: tuple[BandInfo, ...]
     count: int  # the pixels behind the statistics
     mean: np.ndarray
     stdev: np.ndarray
@@ -24,7 +27,7 @@ class Components:
     axes: np.ndarray  # a row for each component
 
     @classmethod
-    def of(cls, bands: tuple[BandName, ...], moments: Moments, standardize: bool) -> "Components":
+    def of(cls, bands: tuple[BandInfo, ...], moments: Moments, standardize: bool) -> "Components":
         stdev = np.sqrt(np.diag(moments.covariance))
         scales = 1 / np.where(standardize & (stdev > 0), stdev, 1)
         variances, columns = np.linalg.eigh(moments.covariance * np.outer(scales, scales))
@@ -49,6 +52,24 @@ class Components:
     def percents(self) -> np.ndarray:
         """Each component's share of the variance of all bands."""
         return 100 * self.variances / ((self.stdev * self.scales) ** 2).sum()
+
+    def in_units_of(self, bands: Sequence[BandInfo]) -> "Components":
+        """The same components, of the numbers that `bands` hold."""
+        gains, biases = conversion(self.bands, bands)
+        weights = self.scales / gains
+        return replace(
+            self,
+            bands=tuple(bands),
+            mean=self.mean * gains + biases,
+            stdev=self.stdev * np.abs(gains),
+            weights=None if np.allclose(weights, 1, rtol=1e-12, atol=0) else weights,
+        )
+
+    def as_signatures(self) -> Signatures:
+        """The fitted pixels as one class. Variance that no kept component holds is spread over the bands."""
+        held = (self.axes.T * self.variances) @ self.axes / np.outer(self.scales, self.scales)
+        covariance = held + np.diag(np.maximum(self.stdev**2 - np.diag(held), 0))
+        return Signatures(self.bands, (Signature(MapClass.plain(1), self.count, self.mean, covariance),))
 
     def first(self, count: int) -> "Components":
         return replace(self, variances=self.variances[:count], axes=self.axes[:count])

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from isoclass.errors import MethodError
-from isoclass.stats.signatures import Signatures, band_titles
+from isoclass.stats.bands import band_titles
+from isoclass.stats.signatures import Signatures
 
 SOUND_PIXELS_PER_BAND = 3
 POOL_PIXELS_PER_BAND = 10  # in shrinking, the pooled covariance weighs as much as this many pixels

@@ -80,6 +80,12 @@ def folded(label: Label) -> Label:
     return unicodedata.normalize("NFKC", label).casefold() if isinstance(label, str) else label
 
 
+def wording(name: str | None) -> Label | None:
+    """A name as it is compared. One that only repeats a number says nothing; programs write underscores for spaces."""
+    label = as_label((name or "").replace("_", " "))
+    return folded(label) if isinstance(label, str) else None
+
+
 def sorted_labels(labels: Iterable[Label]) -> list[Label]:
     return sorted(labels, key=lambda label: (isinstance(label, str), folded(label), label))
 

@@ -13,6 +13,7 @@ from isoclass.kernels.histogram import CellLabels
 from isoclass.kernels.soft import memberships
 from isoclass.limits import NODATA, UNCLASSIFIED
 from isoclass.runtime import journal
+from isoclass.stats.bands import Units
 from isoclass.stats.covariance import Conditioned, condition, whitening
 from isoclass.stats.signatures import Signatures
 
@@ -28,6 +29,11 @@ class Labelled:
 
 class Rule(Protocol):
     def label(self, pixels: np.ndarray, valid: np.ndarray, with_layers: bool) -> Labelled: ...
+
+
+class NothingRule:
+    def label(self, pixels: np.ndarray, valid: np.ndarray, with_layers: bool) -> Labelled:
+        return Labelled(np.full(len(valid), NODATA, np.uint8))
 
 
 @dataclass(frozen=True)
@@ -116,11 +122,16 @@ def nearest_centre(signatures: Signatures, metric: str = "euclidean", limit: flo
         return DiscriminantRule(
             Discriminant(ids, means @ matrices[0].T, ones, Metric.POOLED, matrices, limit=reach * reach)
         )
+    units = [band.units or Units() for band in signatures.bands]
+    gains, offsets = np.array([(each.scale, each.offset) for each in units]).T.copy()
+    means = means * gains + offsets  # an angle is taken at the true zero
     lengths = np.linalg.norm(means, axis=1, keepdims=True)
     if len(ones) < 2 or not lengths.all():
         raise MethodError("spectral angles need two bands or more, and no class mean at zero; choose another --metric")
     chord = np.inf if reach >= np.pi else 2 * np.sin(reach / 2)
-    return DiscriminantRule(Discriminant(ids, means / lengths, ones, Metric.CHORD, limit=chord * chord))
+    return DiscriminantRule(
+        Discriminant(ids, means / lengths, gains, Metric.CHORD, limit=chord * chord, offsets=offsets)
+    )
 
 
 def gaussian(

@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from isoclass.errors import UsageError
+from isoclass.stats.bands import BandInfo, conversion
 from isoclass.stats.legend import MapClass, choose_class
 from isoclass.stats.moments import Moments
-
-BandName = str | None  # None where the image gave the band no name
 
 
 @dataclass(frozen=True)
@@ -33,9 +32,10 @@ class Signature:
 
 @dataclass(frozen=True)
 class Signatures:
-    bands: tuple[BandName, ...]
+    bands: tuple[BandInfo, ...]
     members: tuple[Signature, ...]  # in order of class number
     weights: np.ndarray | None = None  # multiply the bands before distances are taken
+    training: tuple[str, ...] = ()  # digests of the files of sites behind them
 
     def __len__(self) -> int:
         return len(self.members)
@@ -54,7 +54,7 @@ class Signatures:
 
     @property
     def means(self) -> np.ndarray:
-        return np.array([member.mean for member in self.members])
+        return np.array([member.mean for member in self.members]).reshape(len(self), len(self.bands))
 
     @property
     def covariances(self) -> np.ndarray:
@@ -68,6 +68,10 @@ class Signatures:
     @property
     def scales(self) -> np.ndarray:
         return np.ones(len(self.bands)) if self.weights is None else self.weights
+
+    @property
+    def are_clusters(self) -> bool:
+        return all(member.population is not None and not member.map_class.name for member in self.members)
 
     def with_members(self, members: Sequence[Signature]) -> "Signatures":
         return replace(self, members=tuple(sorted(members, key=lambda member: member.map_class.id)))
@@ -95,8 +99,27 @@ class Signatures:
             )
             for member in self.members
         )
-        return Signatures(tuple(self.bands[band] for band in chosen), members, pick(self.weights))
+        bands = tuple(self.bands[band] for band in chosen)
+        return replace(self, bands=bands, members=members, weights=pick(self.weights))
 
+    def in_units_of(self, bands: Sequence[BandInfo]) -> "Signatures":
+        """The same classes in the numbers that `bands` hold. The weights keep every distance as it was."""
+        gains, biases = conversion(self.bands, bands)
+        if (gains == 1).all() and not biases.any():
+            return replace(self, bands=tuple(bands))
 
-def band_titles(names: Sequence[BandName]) -> list[str]:
-    return [name or f"band{position}" for position, name in enumerate(names, 1)]
+        def converted(member: Signature) -> Signature:
+            moved = replace(
+                member, mean=member.mean * gains + biases, covariance=member.covariance * np.outer(gains, gains)
+            )
+            if member.minimum is None or member.maximum is None:
+                return moved
+            # A bound is a pixel's value, which rounding must not push out of its own box.
+            bounds = np.sort([member.minimum * gains + biases, member.maximum * gains + biases], axis=0)
+            bounds = np.where(np.isclose(bounds, bounds.round(), rtol=1e-10, atol=0), bounds.round(), bounds)
+            return replace(moved, minimum=bounds[0], maximum=bounds[1])
+
+        weights = self.scales / np.abs(gains)
+        members = tuple(map(converted, self.members))
+        is_plain = np.allclose(weights, 1, rtol=1e-12, atol=0)
+        return replace(self, bands=tuple(bands), members=members, weights=None if is_plain else weights)

@@ -1,7 +1,8 @@
 """A map against reference data: the confusion matrix, and estimates of the true areas."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,20 +16,21 @@ from isoclass.runtime import journal
 from isoclass.runtime.text import phrase
 from isoclass.scene.class_map import ClassMap
 from isoclass.scene.reference import cross_tabulate
-from isoclass.scene.sites import Sites, open_sites
+from isoclass.scene.sites import LabelRaster, Sites, open_sites
 from isoclass.stats.estimates import accuracy_of, stratified_estimates
-from isoclass.stats.legend import Label, MapClass
+from isoclass.stats.legend import Label, MapClass, wording
 from isoclass.tools.matching import match_classes
 from isoclass.tools.run import Run
 
+FEWEST_TO_JUDGE = 20  # samples
 MATRIX_NOTE = (
     "Rows are the map, and columns the reference. User's accuracy is the share of a row that is right, "
     "producer's that of a column."
 )
 ESTIMATES_NOTE = (
     "Area-adjusted estimates (Olofsson and others, 2014), each with the margin of its 95% interval. They are valid "
-    "only for a random sample of points, simple or stratified by map class; for chosen polygons they are a rough "
-    "guide, and the margins are far too narrow."
+    "only for a random sample of points, simple or stratified by map class; polygons give a rough guide, and "
+    "no margins."
 )
 
 
@@ -38,7 +40,7 @@ class Heading:
 
     code: Label | None  # None for a reference class that has no place among the map's numbers
     name: str
-    id: int | None  # on the map, if it is there
+    ids: tuple[int, ...]  # on the map: none, or all that share the name
     counts: np.ndarray  # of the class's reference pixels, by the map's ids
 
     @property
@@ -47,19 +49,58 @@ class Heading:
 
 
 def accuracy(request: SceneRequest, zero: str | None, reference: SitesRequest, by_number: bool, run: Run) -> Report:
-    with ClassMap(request, zero, run.resources) as class_map:
-        sites = open_sites(reference, class_map.scene.grid)
+    with ExitStack() as stack:
+        class_map = stack.enter_context(ClassMap(request, zero, run.resources))
+        sites = open_sites(replace(reference, is_reference=True), class_map.scene.grid)
         run.begin([*class_map.scene.files(), *sites.files()])
         class_map.survey(keep=True)
         counts = cross_tabulate(class_map, sites)
-        if 0 in counts and class_map.zero_is_in_doubt and class_map.tally[0, UNCLASSIFIED]:
+        if request.nodata is None and not class_map.is_ours and (shared := counts.keys() & set(class_map.nodata)):
+            journal.warn(
+                f"{sites.path} has a class {min(shared)}, which is the nodata value of {class_map.path}; it is counted "
+                f"as a class of the map too, and --nodata {min(shared)} would leave it out"
+            )
+            class_map = stack.enter_context(ClassMap(replace(request, nodata=()), zero, run.resources))
+            class_map.survey(keep=True)
+            counts = cross_tabulate(class_map, sites)
+        if 0 in counts and class_map.zero_is_in_doubt and class_map.has_zero:
             journal.note(f"{sites.path} has a class 0, so 0 is taken for a class in {class_map.path} too")
             class_map.take_zero_for_class()
             counts = cross_tabulate(class_map, sites)
         class_map.note_doubt()
         headings = _headings(class_map, sites, counts, by_number)
-        facts = describe_map(class_map, reference=sites.path, parameters={"by_number": by_number})
-        return _report(run.command, facts, class_map, headings)
+        if not by_number:
+            _refuse_raw_clusters(class_map, sites, counts, headings)
+        if set(sites.digest) & set(class_map.lineage.training):
+            journal.warn(
+                f"{sites.path} trained {class_map.path}, so these figures are not independent; use other sites"
+            )
+        parameters = {"by_number": by_number} | ({"field": sites.field} if sites.field else {})
+        facts = describe_map(class_map, reference=sites.path, parameters=parameters)
+        return _report(run.command, facts, class_map, headings, has_margins=not sites.has_polygons)
+
+
+def _refuse_raw_clusters(
+    class_map: ClassMap, sites: Sites, labels: Iterable[Label], headings: Sequence[Heading]
+) -> None:
+    """Another program's clusters show as numbers that agree by chance alone, though each lies in one class."""
+    names = {wording(each.name) for each in class_map.classes} - {None}
+    if names & {wording(sites.name_of(label) or str(label)) for label in labels} or (
+        isinstance(sites, LabelRaster) and sites.lineage.is_clusters
+    ):
+        return
+    by_id = np.array([each.counts for each in headings])[:, 1:NODATA]
+    right = sum(each.counts[list(each.ids)].sum() for each in headings)
+    is_mere_chance = (
+        by_id.sum() >= FEWEST_TO_JUDGE
+        and right < by_id.max(0).sum() / 3
+        and by_id.max(0).sum() > 1.5 * by_id.sum(1).max()
+    )
+    if (class_map.lineage.is_clusters and not names) or is_mere_chance:
+        raise FileError(
+            f"{class_map.path} holds clusters, or other numbers than those of the classes of {sites.path}; "
+            "name them first, with isoclass recode, or if the numbers do mean the same, say so with --by-number"
+        )
 
 
 def _headings(class_map: ClassMap, sites: Sites, counts: Mapping[Label, np.ndarray], by_number: bool) -> list[Heading]:
@@ -70,36 +111,41 @@ def _headings(class_map: ClassMap, sites: Sites, counts: Mapping[Label, np.ndarr
             f"{sites.path} has the classes {phrase([names[label] or label for label in counts][:12])}, and "
             f"{class_map.path} has none of them; choose another --field, or name the map's classes with isoclass recode"
         )
-    is_unnamed = not any(each.name for each in class_map.classes)
-    if class_map.is_ours and is_unnamed and any(names.values()) and not by_number:
-        journal.warn(
-            f"the classes of {class_map.path} have no names, and are matched by number; if they are clusters, "
-            "run isoclass recode first, and if not, say so with --by-number"
-        )
 
-    def heading(each: MapClass) -> Heading:
-        labels = [label for label, match in matches.items() if match == each]
-        name = each.name or next(filter(None, map(names.get, labels)), "")
-        return Heading(
-            class_map.codes[each.id], name, each.id, sum(map(counts.__getitem__, labels), np.zeros(256, int))
-        )
+    def heading(group: Sequence[MapClass]) -> Heading:
+        labels = [label for label, match in matches.items() if match in group]
+        name = group[0].name or next(filter(None, map(names.get, labels)), "")
+        total = sum(map(counts.__getitem__, labels), np.zeros(256, int))
+        return Heading(class_map.codes[group[0].id], name, tuple(each.id for each in group), total)
 
-    headings = [heading(each) for each in class_map.classes]
+    headings = list(map(heading, dict.fromkeys(tuple(class_map.namesakes(each)) for each in class_map.classes)))
     shows_labels = all(each.label in (None, class_map.codes[each.id]) for each in class_map.classes)
     for label, match in matches.items():
         if match is None and counts[label][:NODATA].any():
             is_free = shows_labels and isinstance(label, int) and label not in class_map.codes.values()
-            headings.append(Heading(label if is_free else None, names[label] or str(label), None, counts[label]))
-            journal.warn(f"{sites.path}: class {headings[-1].title} is not on the map, so all of it counts as error")
+            headings.append(Heading(label if is_free else None, names[label] or str(label), (), counts[label]))
+            on_nodata = f", but for the {count} samples on nodata" if (count := counts[label][NODATA]) else ""
+            journal.warn(
+                f"{sites.path}: class {headings[-1].title} is not on the map, so it counts as error{on_nodata}"
+            )
+        elif match is None:
+            journal.warn(
+                f"{sites.path}: all {counts[label].sum()} samples of class {label} lie on nodata, and are left out"
+            )
     return sorted(headings, key=lambda each: (each.code is None, each.code or 0))
 
 
-def _report(command: str, facts: SceneFacts, class_map: ClassMap, headings: Sequence[Heading]) -> Report:
+def _report(
+    command: str, facts: SceneFacts, class_map: ClassMap, headings: Sequence[Heading], has_margins: bool
+) -> Report:
     by_id = np.array([each.counts for each in headings]).T
-    strata = [*headings, Heading(None, "unclassified", UNCLASSIFIED, by_id[UNCLASSIFIED])]
-    matrix = np.array([np.zeros(len(headings), int) if each.id is None else by_id[each.id] for each in strata])
+    strata = [*headings, Heading(None, "unclassified", (UNCLASSIFIED,), by_id[UNCLASSIFIED])]
+    matrix = np.array([by_id[list(each.ids)].sum(0) for each in strata])
     sample = accuracy_of(matrix)
     overall, adjusted = _estimates(class_map, strata, matrix)
+    if not has_margins:  # the pixels of a polygon are no independent samples
+        overall["adjusted_overall_ci95"] = np.nan
+        adjusted |= {key: values * np.nan for key, values in adjusted.items() if key.endswith("_ci95")}
     classes = [
         {"id": each.code, "name": each.name, "mapped": matrix[place].sum(), "reference": matrix[:, place].sum()}
         | {"users": sample.users[place], "producers": sample.producers[place]}
@@ -136,7 +182,7 @@ def _estimates(
 ) -> tuple[dict[str, float], dict[str, np.ndarray]]:
     """Area-adjusted figures for the whole map, and by class."""
     by_id = np.array([class_map.tally[0], class_map.pixel_area.hectares(class_map.tally)])
-    pixels, hectares = np.array([by_id[:, each.id] if each.id is not None else 0 * by_id[:, 0] for each in strata]).T
+    pixels, hectares = np.array([by_id[:, list(each.ids)].sum(1) for each in strata]).T
     areas = pixels if np.isnan(hectares).any() else hectares
     samples = matrix.sum(1)
     if (missed := (samples == 0) & (areas > 0)).any():

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from isoclass.errors import UsageError
-from isoclass.io.publish import StagedOutput, publish
+from isoclass.io.publish import StagedOutput
 from isoclass.io.signatures.files import read_signatures
 from isoclass.methods.shared.clusters import dark_to_bright
 from isoclass.methods.shared.ward import NEXT_TO_NOTHING, Tree, ward_tree
 from isoclass.reports.report import Column, Report, Table, number_spec, paragraph
+from isoclass.stats.bands import band_titles
 from isoclass.stats.legend import MapClass, colour_text, default_colour
-from isoclass.stats.signatures import Signatures, band_titles
+from isoclass.stats.signatures import Signatures
 from isoclass.tools.run import Run
 from isoclass.tools.side_picture import claim_picture, draw_picture
 
@@ -48,7 +49,7 @@ def dendrogram(path: str, cut: int | None, output: str | None, plot: str | None,
         table_output.write(table.csv())
     if picture:
         _draw(picture, tree, signatures.classes, recoding, cut)
-    publish(picture, table_output)
+    run.publish(picture, table_output)
 
     facts = {"inputs": [path], "bands": band_titles(signatures.bands)} | ({"output": output} if output else {})
     linkage = [

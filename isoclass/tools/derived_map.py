@@ -8,6 +8,7 @@ import numpy as np
 
 from isoclass.io.publish import StagedOutput
 from isoclass.io.raster.grid import Window
+from isoclass.io.raster.lineage import Lineage
 from isoclass.io.raster.writer import Content, ImageWriter
 from isoclass.io.request import RasterTarget
 from isoclass.limits import NODATA
@@ -31,11 +32,12 @@ def write_derived(
     out: RasterTarget,
     staged: StagedOutput,
     run: Run,
+    lineage: Lineage,
 ) -> tuple[Report, int]:
     """The report of the new image's areas, and the count of changed pixels."""
     scene, tally, changed = source.scene, np.zeros((2, 256)), 0
     windows = scene.windows()
-    content = Content(scene.grid, run.command, parameters, classes=classes)
+    content = Content(scene.grid, run.command, parameters, classes=classes, lineage=lineage)
     with ImageWriter(staged, out, content, run.resources) as writer:
         blocks = scene.map(partial(_derive_block, derive, source.pixel_area), "Writing", windows)
         for (ids, block_tally, block_changed), window in zip(blocks, windows):

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from isoclass.errors import FileError, MethodError
-from isoclass.io.publish import publish
 from isoclass.io.raster.grid import Grid, Window
 from isoclass.io.raster.layout import OUTPUT_TILE
+from isoclass.io.raster.lineage import Lineage
 from isoclass.io.raster.writer import Content, write_image
 from isoclass.io.request import RasterTarget, SceneRequest, SitesRequest
 from isoclass.reports.classes import describe_scene, parameters_text
@@ -56,8 +56,12 @@ def grow(
         counts = np.bincount(labels, minlength=256)
         _check_classes(classes, counts, scene, seeds.path)
 
-        used = asdict(parameters) | {"neighbours": int(parameters.neighbours), "seeds": seeds.path}
-        content = Content(scene.grid, run.command, used, classes=classes)
+        used = asdict(parameters) | {
+            "neighbours": int(parameters.neighbours),
+            "seeds": seeds.path,
+            "field": sites.field,
+        }
+        content = Content(scene.grid, run.command, used, classes=classes, lineage=Lineage(training=sites.digest))
         write_image(staged, out, content, run.resources, _blocks(scene.grid, positions, labels))
         rows = [
             {"id": each.id, "name": each.name, "seeds": int((ids == each.id).sum()), "population": int(counts[each.id])}
@@ -65,7 +69,7 @@ def grow(
         ]
         seed_rows = [_seed_row(*seed, scene.grid.width, parameters) for seed in zip(ids.tolist(), at.tolist(), regions)]
         report = _report(run.command, scene, out.path, used, rows, seed_rows)
-        publish(staged)
+        run.publish(staged)
         return report
 
 

@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 
-from isoclass.io.publish import publish
 from isoclass.io.raster.grid import Window
 from isoclass.io.request import RasterTarget, SceneRequest
 from isoclass.kernels.relabel import commonest
@@ -26,10 +25,12 @@ def majority(request: SceneRequest, zero: str | None, out: RasterTarget, size: i
         if any(id != code for id, code in whole.codes.items()):
             journal.note(f"{whole.path} has codes outside 1 to 254, so its classes are numbered from 1, in order")
         derive = partial(_filter_block, whole, size, fill)
-        report, changed = write_derived(part, derive, whole.classes, {"size": size, "fill": fill}, out, staged, run)
+        report, changed = write_derived(
+            part, derive, whole.classes, {"size": size, "fill": fill}, out, staged, run, whole.lineage
+        )
         report.data["changed"] = changed
         report.sections.insert(0, f"{changed} pixels changed class.")
-        publish(staged)
+        run.publish(staged)
         return report
 
 

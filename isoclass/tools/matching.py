@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from isoclass.runtime import journal
-from isoclass.stats.legend import Label, MapClass, as_label, find_class, folded
+from isoclass.stats.legend import Label, MapClass, find_class, wording
 
 
 def match_classes(
@@ -22,7 +22,7 @@ def match_classes(
             each = by_name[label] or each
         elif numbers_differ:
             each = None
-        elif _wording(names[label]) and _wording(each.name):
+        elif wording(names[label]) and wording(each.name):
             renamed.append(f"{label} is {names[label]!r} there and {each.name!r} on the map")
             each = None if names_count else each
         matches[label] = each
@@ -33,11 +33,5 @@ def match_classes(
 
 
 def _namesake(classes: Sequence[MapClass], name: str | None, same_number: MapClass | None) -> MapClass | None:
-    namesakes = [each for each in classes if _wording(name) and _wording(each.name) == _wording(name)]
+    namesakes = [each for each in classes if wording(name) and wording(each.name) == wording(name)]
     return same_number if same_number in namesakes else next(iter(namesakes), None)
-
-
-def _wording(name: str | None) -> Label | None:
-    """A name that only repeats a number says nothing; other programs write underscores for spaces."""
-    label = as_label((name or "").replace("_", " "))
-    return folded(label) if isinstance(label, str) else None

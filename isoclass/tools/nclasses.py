@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from isoclass.io.publish import StagedOutput, publish
+from isoclass.io.publish import StagedOutput
 from isoclass.io.request import SceneRequest
 from isoclass.methods.search.indices import Silhouette
 from isoclass.methods.search.recommend import INDICES, best_counts, recommend
@@ -60,7 +60,7 @@ def nclasses(request: SceneRequest, parameters: Parameters, plot: str | None, ru
         reason += " That is the top of the range, so raise MINMAXCL to see whether there are more."
     if picture:
         _draw(picture, rows, best, recommended)
-    publish(picture)
+    run.publish(picture)
 
     mse_spec = number_spec(rows[0]["mse"])
     table = Table.of(

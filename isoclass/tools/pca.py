@@ -1,6 +1,6 @@
 """Fewer bands, by principal components."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import add
 from typing import Any
@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from isoclass.errors import MethodError, UsageError
-from isoclass.io.publish import publish
 from isoclass.io.raster.grid import Window
 from isoclass.io.raster.writer import Content, write_image
 from isoclass.io.request import Amount, RasterTarget, SceneRequest
@@ -18,9 +17,10 @@ from isoclass.methods.shared.clusters import warn_of_unlike_bands
 from isoclass.reports.classes import describe_scene, parameters_text, with_bands
 from isoclass.reports.report import Report, Table
 from isoclass.runtime import journal
-from isoclass.scene.compatibility import match_scene
+from isoclass.scene.compatibility import units_for
 from isoclass.scene.sampling import draw_sample
 from isoclass.scene.scene import Scene
+from isoclass.scene.selection import StoredBands
 from isoclass.stats.components import Components
 from isoclass.stats.moments import Moments
 from isoclass.tools.run import Run
@@ -33,15 +33,19 @@ class Parameters:
     sample: int | str
     transform: str | None
     save_transform: str | None
+    by_position: bool
 
 
 def pca(request: SceneRequest, out: RasterTarget, parameters: Parameters, run: Run) -> Report:
     if parameters.transform and parameters.standardize:
         raise UsageError("--transform brings its own weights; drop --standardize")
-    with Scene(request, run.resources) as scene:
+    path = parameters.transform
+    stored = read_transform(path) if path else None
+    bands = StoredBands(path, stored.bands, parameters.by_position) if path and stored else None
+    with Scene(request, run.resources, bands) as scene:
         staged = run.begin_image(scene, out, parameters.transform)
         saved = run.claim_side(parameters.save_transform)
-        components = _stored(scene, parameters.transform) if parameters.transform else _fitted(scene, parameters)
+        components = _converted(scene, path, stored) if path and stored else _fitted(scene, parameters)
         components = components.first(_count(components, parameters.components, parameters.transform or scene.name))
         if empty := [name for name, axis in zip(components.names, components.axes) if not axis.any()]:
             journal.warn(
@@ -58,14 +62,13 @@ def pca(request: SceneRequest, out: RasterTarget, parameters: Parameters, run: R
         if saved:
             saved.write(dump_transform(components))
         report = _report(run.command, scene, out.path, used, components)
-        publish(saved, staged)
+        run.publish(saved, staged)
         return report
 
 
-def _stored(scene: Scene, path: str) -> Components:
-    components = read_transform(path)
-    match_scene(scene, path, components.bands, (np.abs(components.mean) + components.stdev)[None])
-    return components
+def _converted(scene: Scene, path: str, components: Components) -> Components:
+    theirs, ours = units_for(scene, path, components.as_signatures())
+    return replace(components, bands=theirs).in_units_of(ours)
 
 
 def _fitted(scene: Scene, parameters: Parameters) -> Components:
@@ -78,7 +81,7 @@ def _fitted(scene: Scene, parameters: Parameters) -> Components:
         moments = reduce(add, parts, first)
     if not moments.scatter.any():
         raise MethodError(f"the pixels taken from {scene.name} are all alike, so it has no components; check the input")
-    components = Components.of(scene.band_names, moments, parameters.standardize)
+    components = Components.of(scene.band_infos, moments, parameters.standardize)
     if not parameters.standardize:
         warn_of_unlike_bands(scene.band_titles, components.stdev, "--standardize")
     return components

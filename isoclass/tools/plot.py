@@ -10,7 +10,6 @@ from importlib.util import find_spec
 import numpy as np
 
 from isoclass.errors import FileError, UsageError
-from isoclass.io.publish import publish
 from isoclass.io.raster.formats import protect_band_file
 from isoclass.io.request import SceneRequest
 from isoclass.io.signatures.files import read_signatures
@@ -20,12 +19,13 @@ from isoclass.reports.pictures.library import load_matplotlib
 from isoclass.reports.report import Report
 from isoclass.runtime import journal
 from isoclass.runtime.text import phrase
-from isoclass.scene.bands import matching_order
 from isoclass.scene.class_map import ClassMap
 from isoclass.scene.scene import Scene
+from isoclass.scene.selection import StoredBands
 from isoclass.scene.thumbnail import image_thumbnail, map_thumbnail, picture_grid
+from isoclass.stats.bands import band_titles
 from isoclass.stats.legend import MapClass
-from isoclass.stats.signatures import Signature, Signatures, band_titles
+from isoclass.stats.signatures import Signature, Signatures
 from isoclass.tools.plot_drawing import HEADINGS, Parameters, Subject, draw
 from isoclass.tools.run import Run
 
@@ -49,12 +49,14 @@ def plot(
         if find_spec("matplotlib") is None:
             loading.result()
         class_map = stack.enter_context(ClassMap(request, zero, run.resources))
+        stored = read_signatures(given.signatures) if given.signatures else None
         image = stack.enter_context(Scene(image_request, run.resources)) if image_request else None
         run.begin([*class_map.scene.files(), *(image.files() if image else ()), given.signatures])
         if image and image.has_single_band_files:  # an earlier picture is a raster too, but of another size
             protect_band_file(out, (image.full_grid.height, image.full_grid.width))
         staged = run.claim(out)
-        stored = _stored_signatures(given.signatures, image) if given.signatures else None
+        if stored and image and given.signatures:
+            stored = _for_image(stored, given.signatures, image)
         titles = image.band_titles if image else band_titles(stored.bands) if stored else []
         chosen = _with_defaults(given, format, len(titles), image is not None, stored)
         subject = _gather(class_map, image, stored, titles, chosen)
@@ -65,16 +67,13 @@ def plot(
         facts = describe_map(class_map, out, **more, parameters=used)
         content = draw(subject, chosen, format, facts.text)
         staged.write(content)
-        publish(staged)
+        run.publish(staged)
         return map_report(run.command, class_map, facts)
 
 
-def _stored_signatures(path: str, image: Scene | None) -> Signatures:
-    signatures = read_signatures(path)
-    if image is None:
-        return signatures
-    order = matching_order(image.band_names, signatures.bands, image.name, path)
-    return Signatures(image.band_names, signatures.with_bands(np.argsort(order).tolist()).members)
+def _for_image(signatures: Signatures, path: str, image: Scene) -> Signatures:
+    order = StoredBands(path, signatures.bands).match_all(image.band_infos, image.name).order
+    return signatures.with_bands(np.argsort(order).tolist()).in_units_of(image.band_infos)
 
 
 def _with_defaults(
@@ -127,7 +126,7 @@ def _gather(
             each for each in class_map.classes if class_map.tally[0, each.id] and each.id not in seen.moments
         ]:
             journal.warn(f"no valid pixel was sampled in {phrase(missed)}, which the diagrams lack; raise --size")
-        signatures = Signatures(image.band_names, tuple(members))
+        signatures = Signatures(image.band_infos, tuple(members))
     return Subject(class_map, ids, seen, signatures, titles)
 
 

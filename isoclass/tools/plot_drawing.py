@@ -14,6 +14,7 @@ from isoclass.reports.classes import describe_map, map_report
 from isoclass.reports.pictures.page import page
 from isoclass.scene.class_map import ClassMap
 from isoclass.scene.thumbnail import ImageThumbnail
+from isoclass.stats.bands import BandInfo
 from isoclass.stats.legend import MapClass
 from isoclass.stats.signatures import Signatures
 from isoclass.tools.scale import stretch_limits
@@ -93,7 +94,7 @@ def _panel(kind: str, subject: Subject, chosen: Parameters) -> "Panel":
         if not set(signatures.classes) <= set(class_map.classes):
             colours[:] = GREY  # the legend is the signatures', and would misname the map's colours
         cloud = spectra.Cloud(np.array([image.bands[band][shown] for band in pair]), colours[shown])
-    two = Signatures(tuple(subject.titles), signatures.members).with_bands(pair)
+    two = Signatures(tuple(map(BandInfo, subject.titles)), signatures.members).with_bands(pair)
     return spectra.scatter_panel(
         two, codes, cloud, spectra.Outlines(chosen.stdev, chosen.probability), chosen.size, legend
     )

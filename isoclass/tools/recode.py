@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from isoclass.errors import FileError
-from isoclass.io.publish import publish
 from isoclass.io.raster.grid import Window
+from isoclass.io.raster.lineage import Lineage
 from isoclass.io.request import RasterTarget, SceneRequest, SitesRequest
 from isoclass.io.tables.recoding import Recoding, dump_recoding, read_recoding
 from isoclass.kernels.relabel import translate
@@ -20,7 +20,7 @@ from isoclass.runtime.text import phrase
 from isoclass.scene.class_map import ClassMap, lookup_table
 from isoclass.scene.reference import cross_tabulate
 from isoclass.scene.sites import Sites, open_sites
-from isoclass.stats.legend import Label, MapClass, find_class
+from isoclass.stats.legend import Label, MapClass, find_class, wording
 from isoclass.tools.derived_map import write_derived
 from isoclass.tools.run import Run
 
@@ -51,17 +51,18 @@ def recode(
             whole.survey(keep=True)
         else:
             table_output = run.claim(save_table or os.path.splitext(out.path)[0] + ".recode.csv")
-            parameters = {"reference": basis.path, "save_table": table_output.target}
+            parameters = {"reference": basis.path, "save_table": table_output.target, "field": basis.field or "none"}
             whole.survey(keep=True)
             recoding, votes = _vote(whole, basis)
             table_output.write(dump_recoding(recoding, [whole.codes[each.id] for each in whole.classes]))
 
         targets = _targets_by_id(whole, recoding, next(iter(parameters.values())))
         table = lookup_table({id: each.id for id, each in targets.items() if each})
+        lineage = Lineage(training=whole.lineage.training + (() if isinstance(basis, str) else basis.digest))
         derive = partial(_recode_block, whole, table)
-        report, _ = write_derived(part, derive, recoding.classes, parameters, out, staged, run)
+        report, _ = write_derived(part, derive, recoding.classes, parameters, out, staged, run, lineage)
         _add_clusters(report, whole, targets, votes)
-        publish(table_output, staged)
+        run.publish(table_output, staged)
         return report
 
 
@@ -69,8 +70,11 @@ def _vote(clusters: ClassMap, sites: Sites) -> tuple[Recoding, dict[int, np.ndar
     """Each cluster goes to the class with most reference pixels in it. Also gives each cluster's votes."""
     counts = cross_tabulate(clusters, sites)
     numbered = sites.classes(counts, clusters.scene.resources)
-    classes = list(numbered.values())
-    matrix = np.array([counts.get(label, np.zeros(256, np.int64)) for label in numbered])
+    pooled: dict[object, tuple[MapClass, np.ndarray]] = {}  # classes that share a name are one
+    for label, each in numbered.items():
+        first, cast = pooled.get(key := wording(each.name) or each, (each, np.zeros(256, np.int64)))
+        pooled[key] = first, cast + counts.get(label, 0)
+    classes, matrix = [each for each, _ in pooled.values()], np.array([cast for _, cast in pooled.values()])
     votes = {each.id: matrix[:, each.id] for each in clusters.classes}
     targets = {clusters.codes[id]: classes[cast.argmax()] for id, cast in votes.items() if cast.any()}
     if not targets:
@@ -95,8 +99,12 @@ def _targets_by_id(clusters: ClassMap, recoding: Recoding, source: str) -> dict[
             raise FileError(f"{source}: {cluster!r} is not the number of a cluster; correct or delete its row")
         if id is None:
             absent.append(cluster)
-        elif targets.setdefault(id, target) != target:
-            raise FileError(f"{source} gives cluster {clusters.codes[id]} two classes, under two names; delete one row")
+            continue
+        for same in [each.id for each in clusters.namesakes(found)] if found and isinstance(cluster, str) else [id]:
+            if targets.setdefault(same, target) != target:
+                raise FileError(
+                    f"{source} gives cluster {clusters.codes[same]} two classes, under two names; delete one row"
+                )
     if not targets:
         raise FileError(
             f"{source} names no cluster of {clusters.path}; choose among {phrase([*clusters.codes.values()])}"

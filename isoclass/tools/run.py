@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from isoclass.errors import IsoclassError
-from isoclass.io.publish import Outputs, StagedOutput, publish
+from isoclass.io.publish import Outputs, StagedOutput
 from isoclass.io.raster.dataset import gdal_environment
 from isoclass.io.raster.formats import claim_raster, protect_band_file
 from isoclass.io.request import RasterTarget
@@ -56,6 +56,9 @@ class Run:
         if target.by_position and follows_single_bands:
             protect_band_file(target.path)
 
+    def publish(self, *outputs: StagedOutput | None) -> None:
+        self._outputs.publish(*outputs)
+
     def close(self) -> None:
         self._outputs.discard()
 
@@ -78,7 +81,7 @@ def perform(tool: Tool, settings: Settings, resources: Resources, live: bool = T
             # After the tool's own outputs, so that a failure here does not cost them.
             if run.report_output:
                 run.report_output.write(text)
-                publish(run.report_output)
+            run.publish(run.report_output)
             return Outcome(text, messages)
         except IsoclassError as error:
             return Outcome(None, messages, error)

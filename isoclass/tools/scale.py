@@ -1,10 +1,10 @@
 """Any image to BYTE."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from isoclass.io.publish import publish
 from isoclass.io.raster.grid import Window
 from isoclass.io.raster.writer import Content, write_image
 from isoclass.io.request import RasterTarget, SceneRequest
@@ -13,6 +13,7 @@ from isoclass.reports.classes import describe_scene
 from isoclass.reports.report import Report, Table
 from isoclass.scene.sampling import draw_sample
 from isoclass.scene.scene import Scene
+from isoclass.stats.bands import BandInfo, Units
 from isoclass.tools.run import Run
 
 
@@ -23,9 +24,11 @@ def scale(request: SceneRequest, out: RasterTarget, percentiles: tuple[float, fl
         parameters = {"percentiles": percentiles, "low": lows, "high": highs}
         windows = scene.windows(extra_bytes=len(scene.bands))
         blocks = scene.map(partial(_scale_block, lows, highs), "Scaling", windows)
-        content = Content(scene.grid, run.command, parameters, "uint8", 0, scene.band_names)
+        names = [band.name for band in scene.band_infos]
+        bands = [_as_bytes(*each) for each in zip(scene.band_infos, lows, highs)]
+        content = Content(scene.grid, run.command, parameters, "uint8", 0, names, bands=bands)
         write_image(staged, out, content, run.resources, zip(windows, blocks))
-        publish(staged)
+        run.publish(staged)
 
         rows = [{"band": band, "low": low, "high": high} for band, low, high in zip(scene.band_titles, lows, highs)]
         table = Table.of(rows, band="", low=".6g", high=".6g")
@@ -40,6 +43,14 @@ def stretch_limits(pixels: np.ndarray, percentiles: tuple[float, float]) -> tupl
     limits = np.array([np.percentile(band.astype(np.float64), percentiles) for band in pixels]).T
     is_flat = limits[0] == limits[1]
     return np.where(is_flat, pixels.min(1), limits[0]), np.where(is_flat, pixels.max(1), limits[1])
+
+
+def _as_bytes(band: BandInfo, low: float, high: float) -> BandInfo:
+    """Known units follow the stretch, so that signatures carry over between images that were stretched apart."""
+    if band.units is None:
+        return band
+    step = (high - low) / 254 or 1.0
+    return replace(band, units=Units(step * band.units.scale, (low - step) * band.units.scale + band.units.offset))
 
 
 def _scale_block(lows: np.ndarray, highs: np.ndarray, scene: Scene, window: Window) -> np.ndarray:

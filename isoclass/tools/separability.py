@@ -10,9 +10,11 @@ from isoclass.errors import FileError, MethodError
 from isoclass.io.signatures.files import read_signatures
 from isoclass.reports.report import Report, Table, listing, paragraph
 from isoclass.runtime import journal
+from isoclass.scene.selection import positions_of
 from isoclass.stats.band_selection import best_bands
+from isoclass.stats.bands import band_titles
 from isoclass.stats.separability import GOOD, POOR, Classes, gaussians, jeffries_matusita, transformed_divergence
-from isoclass.stats.signatures import Signatures, band_titles
+from isoclass.stats.signatures import Signatures
 from isoclass.tools.run import Run
 from isoclass.tools.signature_edits import Edits, edited
 
@@ -28,7 +30,7 @@ def separability(path: str, edits: Edits, best: int | None, top: int, run: Run) 
     signatures = edited(stored, edits, path)
     if len(signatures) < 2:
         raise FileError(f"{path} gives only {signatures.classes[0]}, and separability needs two classes; add another")
-    numbers = edits.bands or range(1, len(stored.bands) + 1)
+    numbers = [at + 1 for at in positions_of(edits.bands or range(1, len(stored.bands) + 1), stored.bands, path)]
     titles = [band_titles(stored.bands)[number - 1] for number in numbers]
     facts: dict[str, Any] = {"inputs": [path], "bands": titles}
     data = facts | {"classes": [{"id": each.id, "name": each.name} for each in signatures.classes]}

@@ -13,7 +13,8 @@ from isoclass.errors import FileError, UsageError
 from isoclass.io.signatures.files import identity
 from isoclass.limits import MAX_CLASSES
 from isoclass.runtime import journal
-from isoclass.scene.bands import matching_order
+from isoclass.scene.selection import StoredBands, positions_of
+from isoclass.stats.bands import BandInfo
 from isoclass.stats.legend import Colour, MapClass, as_label, choose_class, default_colour, parse_colour
 from isoclass.stats.moments import Moments
 from isoclass.stats.signatures import Signature, Signatures
@@ -29,7 +30,7 @@ class Edits:
     rename: tuple[str, ...] = ()
     colour: tuple[str, ...] = ()
     renumber: bool = False
-    bands: tuple[int, ...] | None = None
+    bands: tuple[int | str, ...] | None = None
     band_names: tuple[str, ...] | None = None
 
 
@@ -88,16 +89,15 @@ def _colour(text: str) -> Colour:
 
 def _with_band_edits(signatures: Signatures, edits: Edits, source: str) -> Signatures:
     if edits.bands:
-        if max(edits.bands) > len(signatures.bands):
-            raise FileError(f"{source} has no band {max(edits.bands)}; choose among bands 1 to {len(signatures.bands)}")
-        signatures = signatures.with_bands([number - 1 for number in edits.bands])
+        signatures = signatures.with_bands(positions_of(edits.bands, signatures.bands, source))
     if edits.band_names is None:
         return signatures
     if len(edits.band_names) != len(signatures.bands):
         raise UsageError(
             f"--band-names gives {len(edits.band_names)} names for {len(signatures.bands)} bands; name each"
         )
-    return replace(signatures, bands=tuple(name or None for name in edits.band_names))
+    renamed = (replace(BandInfo.named(name), units=old.units) for name, old in zip(edits.band_names, signatures.bands))
+    return replace(signatures, bands=tuple(renamed))
 
 
 def _listed(classes: Sequence[MapClass], typed: str, source: str) -> list[MapClass]:
@@ -145,8 +145,14 @@ def pooled(members: Sequence[Signature]) -> Signature:
 
 def joined(first: Signatures, second: Signatures, first_path: str, path: str) -> Signatures:
     """Classes of one name are pooled. Any other keeps its number if that is free."""
-    second = second.with_bands(matching_order(second.bands, first.bands, path, first_path))
-    bands = tuple(own or other for own, other in zip(first.bands, second.bands))
+    order, is_certain = StoredBands(first_path, first.bands).match_all(second.bands, path)
+    if not is_certain and first.bands[0].name and second.bands[0].name:
+        raise FileError(f"the bands of {path} and {first_path} have unlike names; make them alike with --band-names")
+    second = second.with_bands(order)
+    bands = tuple(own if own.name else replace(other, units=own.units) for own, other in zip(first.bands, second.bands))
+    if [bool(band.units) for band in first.bands] != [bool(band.units) for band in second.bands]:
+        raise FileError(f"only one of {path} and {first_path} records its units; train both on images of one kind")
+    second = replace(second.in_units_of(bands), weights=second.weights)
     weights = first.weights
     if not np.array_equal(first.scales, second.scales):
         journal.warn(f"{path} and {first_path} differ in the weights of --standardize, so none are kept")
@@ -159,7 +165,9 @@ def joined(first: Signatures, second: Signatures, first_path: str, path: str) ->
         else:
             journal.note(f"{member.map_class} of {path} is pooled with {members[place].map_class}")
             members[place] = pooled([members[place], member])
-    return Signatures(bands, (), weights).with_members(members + _with_free_numbers(added, first.classes, path))
+    return Signatures(bands, (), weights, tuple(dict.fromkeys(first.training + second.training))).with_members(
+        members + _with_free_numbers(added, first.classes, path)
+    )
 
 
 def _with_free_numbers(added: list[Signature], present: list[MapClass], path: str) -> list[Signature]:

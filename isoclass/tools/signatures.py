@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 
 from isoclass.errors import UsageError
-from isoclass.io.publish import publish
 from isoclass.io.request import SUFFIX_FORMATS
 from isoclass.io.signatures.files import dump_signatures, read_signatures
 from isoclass.reports.report import Report
@@ -33,5 +32,5 @@ def signatures(
         journal.note("the changes are shown and not saved; add --output to keep them")
     facts = {"inputs": list(paths)} | ({"output": output} if output else {})
     report = signature_report(run.command, result, facts, facts, with_covariance)
-    publish(staged)
+    run.publish(staged)
     return report

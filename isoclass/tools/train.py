@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from isoclass.io.publish import publish
 from isoclass.io.request import RasterTarget, SceneRequest, SitesRequest
 from isoclass.io.signatures.files import dump_signatures
 from isoclass.reports.classes import describe_scene
@@ -25,7 +24,7 @@ def train(
         signatures = training.train(scene, sites, exclude)
         staged.write(dump_signatures(signatures, out.path))
         facts = describe_scene(scene, out.path)
-        given = {"training": sites.path}
+        given = {"training": sites.path} | ({"field": sites.field} if sites.field else {})
         report = signature_report(run.command, signatures, facts.data | given, facts.text | given)
-        publish(staged)
+        run.publish(staged)
         return report

@@ -176,7 +176,7 @@ def writer_speed(path: str) -> float:
     """Write, verify and publish a class image that is already in memory."""
     import rasterio
 
-    from isoclass.io.publish import Outputs, publish
+    from isoclass.io.publish import Outputs
     from isoclass.io.raster.grid import Grid, Window
     from isoclass.io.raster.writer import Content, write_image
     from isoclass.io.request import RasterTarget
@@ -191,7 +191,7 @@ def writer_speed(path: str) -> float:
     write_image(
         draft, RasterTarget("written.tif"), Content(grid, "", {}, classes=[]), Resources(threads, threads), blocks
     )
-    publish(draft)
+    outputs.publish(draft)
     outputs.discard()
     return labels.size / (time.perf_counter() - began)
 

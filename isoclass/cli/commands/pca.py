@@ -24,6 +24,7 @@ def _components(text: str) -> Amount:
 @options.sample
 @options.file("--save-transform", help="Save the components, to apply them to other scenes.")
 @options.file("--transform", help="Apply saved components, and fit none.")
+@options.by_position
 @options.scene
 @options.image_format
 @options.running

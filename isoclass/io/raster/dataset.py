@@ -3,22 +3,26 @@
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext, suppress
 from glob import escape, glob
-from itertools import product
 from typing import Any
 
 import numpy as np
 import rasterio
 from rasterio._err import CPLE_BaseError
-from rasterio.enums import Interleaving
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from isoclass.errors import FileError
+from isoclass.io import remote
+from isoclass.io.publish import check_unchanged, stamp
+from isoclass.io.raster.wholeness import check_whole, has_every_block
+from isoclass.io.unreadable import refuse_if_unreadable
 
 GDAL_ERRORS = (RasterioError, CPLE_BaseError, SystemError)  # the last is a failure that GDAL did not explain
 LARGE_BYTES = 16 << 20
 ENVI_SUFFIXES = ("", ".img", ".dat", ".bsq", ".bil", ".bip", ".raw", ".bin", ".envi")
+SELF_CHECKING = (".tif", ".tiff", ".jp2", ".xml", ".hdr", ".prj")  # a VRT may list thousands, which need no opening
+WITH_SIDECARS = {"GDAL_DISABLE_READDIR_ON_OPEN": "FALSE"}  # whatever the environment says for the sake of servers
 
 warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
 
@@ -35,6 +39,8 @@ def gdal_environment(memory: int) -> rasterio.Env:
         GDAL_PAM_ENABLED=True,
         GDAL_ERROR_ON_LIBJPEG_WARNING=True,  # or a truncated JPEG reads as grey
         GDAL_PNG_WHOLE_IMAGE_OPTIM=False,  # that path passes over a truncated PNG
+        **WITH_SIDECARS,
+        **remote.patience(),
     )
 
 
@@ -45,8 +51,14 @@ def gdal_cause(error: BaseException) -> str:
 
 
 def gdal_name(path: str) -> str:
-    """A path that exists is a file, even if it looks like a URL or a driver prefix."""
-    return os.path.abspath(path) if os.path.exists(path) else path
+    """A path that exists is a file, even if it looks like a URL or a driver prefix. Workers need it absolute."""
+    if os.path.exists(path):
+        return os.path.abspath(path)
+    file = local_file(path)
+    if os.path.isabs(file) or not os.path.isfile(file) or remote.is_remote(path):
+        return path
+    start = path.index(file, path.find("/", 1) if path.startswith("/vsi") else 0)
+    return path[:start] + os.path.abspath(file) + path[start + len(file) :]
 
 
 class Raster:
@@ -55,6 +67,8 @@ class Raster:
     def __init__(self, path: str) -> None:
         self.path = path
         self.name = gdal_name(_data_file(path))
+        self.is_remote = remote.is_remote(self.name)
+        self._stamp = {local_file(self.name): stamp(local_file(self.name))}
         self._idle: list[Any] = []
         self.is_direct = False
         with self.dataset() as dataset:
@@ -68,42 +82,50 @@ class Raster:
 
     @contextmanager
     def dataset(self) -> Iterator[Any]:
-        try:
-            dataset = self._idle.pop()
-        except IndexError:
-            dataset = self._open()
-        try:
-            yield dataset
-        except GDAL_ERRORS as error:
-            raise FileError(
-                f"{self.path} cannot be read ({gdal_cause(error)}); it may be truncated or damaged, so fetch it again"
-            ) from error
-        finally:
-            self._idle.append(dataset)
+        with remote.every_request_answered(self.path) if self.is_remote else nullcontext():
+            try:
+                dataset = self._idle.pop()
+            except IndexError:
+                dataset = self._open()
+            try:
+                yield dataset
+            except GDAL_ERRORS as error:
+                cause = gdal_cause(error)
+                raise FileError(
+                    f"{self.path} cannot be read ({cause}); it may be truncated or damaged, so fetch it again"
+                ) from error
+            finally:
+                self._idle.append(dataset)
 
     def _open(self) -> Any:
         try:
-            with rasterio.Env(GTIFF_DIRECT_IO=self.is_direct):
-                return rasterio.open(self.name)
+            if not self.is_remote:
+                with rasterio.Env(GTIFF_DIRECT_IO=self.is_direct, **WITH_SIDECARS):
+                    return rasterio.open(self.name)
+            for with_every_sidecar in (False, True):
+                with rasterio.Env(**remote.opening_settings(self.name, with_every_sidecar)):
+                    dataset = rasterio.open(self.name)
+                    _ = dataset.mask_flag_enums, dataset.gcps, dataset.rpcs  # these fetch the sidecars
+                if dataset.crs:
+                    break
+            return dataset
         except UnicodeError as error:
             raise FileError(f"{self.path}: GDAL needs a name in UTF-8; rename the file") from error
         except GDAL_ERRORS as error:
+            refuse_if_unreadable(self.path)
             raise NotARaster(_why_unopened(self.path, error)) from error
 
     def files(self) -> set[str]:
-        """Every local file that reading touches, through VRTs and archives."""
-        found: set[str] = set()
-        pending = [self.name]
-        while pending:
-            name = pending.pop()
-            if name in found:
-                continue
-            found.add(name)
-            if name == self.name:
-                with self.dataset() as dataset:
-                    pending += dataset.files
-            elif name.lower().endswith(".vrt") and os.path.exists(name):
-                pending += Raster(name).files()
+        """Every local file that reading touches, through VRTs and archives. Each is proved whole."""
+        check_unchanged(self._stamp)
+        if self.is_remote:
+            return {self.path}
+        with self.dataset() as dataset:
+            found, is_vrt = {self.name, *dataset.files}, dataset.driver == "VRT"
+        for name in sorted(found - {self.name}) if is_vrt else ():
+            if os.path.isfile(local_file(name)) and not name.lower().endswith(SELF_CHECKING):
+                with suppress(NotARaster), closing(Raster(name)) as source:  # a raw file, which only the VRT describes
+                    found |= source.files()
         return {local_file(name) for name in found} | {self.path}
 
     def close(self) -> None:
@@ -152,41 +174,11 @@ def _check_content(path: str, dataset: Any) -> None:
         raise FileError(f"{path} is a container; name the images to use: {' '.join(dataset.subdatasets)}")
     if any(dtype.startswith("complex") for dtype in dataset.dtypes):
         raise FileError(f"{path} holds complex numbers; convert it to amplitude or intensity first")
-    # These drivers read the missing part of a truncated file as zeros.
-    if dataset.driver in ("ENVI", "PCIDSK") and os.path.isfile(dataset.name):
-        expected, actual = _declared_bytes(dataset), os.path.getsize(dataset.name)
-        if actual < expected:
-            raise FileError(f"{path} is truncated: it has {actual:,} of {expected:,} bytes; fetch it again")
+    check_whole(dataset, local_file(dataset.name))
 
 
 def _is_large_and_whole(dataset: Any) -> bool:
     """Whether to read a plain TIFF past GDAL's cache. That is faster, but blind to a file cut short."""
-    pixel_bytes = dataset.width * dataset.height * dataset.count * np.dtype(dataset.dtypes[0]).itemsize
-    if (
-        dataset.driver != "GTiff"
-        or dataset.compression
-        or pixel_bytes < LARGE_BYTES
-        or not os.path.isfile(dataset.name)
-    ):
-        return False
-    (rows, columns), size = dataset.block_shapes[0], os.path.getsize(dataset.name)
-    bands = dataset.indexes[:1] if dataset.interleaving == Interleaving.pixel else dataset.indexes
-    blocks = product(bands[::-1], range(-(-dataset.height // rows))[::-1], range(-(-dataset.width // columns))[::-1])
-    for band, row, column in blocks:
-        end = sum(
-            int(dataset.get_tag_item(f"BLOCK_{item}_{column}_{row}", "TIFF", band) or 0) for item in ("OFFSET", "SIZE")
-        )
-        if end >= size:  # a block that ends just where the file does is its last; usually the first one tried
-            return end == size
-    return True
-
-
-def _declared_bytes(dataset: Any) -> int:
-    if dataset.driver == "PCIDSK":
-        with open(dataset.name, "rb") as file:
-            return 512 * int(file.read(32)[16:])  # the header counts 512-byte blocks
-    header = dataset.tags(ns="ENVI")
-    if header.get("file_compression", "0") != "0":
-        return 0
-    pixels = dataset.width * dataset.height * dataset.count
-    return int(header.get("header_offset", 0)) + pixels * np.dtype(dataset.dtypes[0]).itemsize
+    size = dataset.width * dataset.height * dataset.count * np.dtype(dataset.dtypes[0]).itemsize
+    is_plain = dataset.driver == "GTiff" and not dataset.compression and os.path.isfile(dataset.name)
+    return is_plain and size >= LARGE_BYTES and has_every_block(dataset)

@@ -174,7 +174,7 @@ def describe_extent(bounds: Sequence[float], crs: Any) -> str:
 
 def reproject(xs: np.ndarray, ys: np.ndarray, source: Any, target: Any) -> tuple[np.ndarray, np.ndarray]:
     """Points that the target CRS cannot show become NaN."""
-    if source is None or target is None or source == target:
+    if source is None or target is None or source == target or not xs.size:
         return xs, ys
     from rasterio.warp import transform
 

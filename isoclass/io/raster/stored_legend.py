@@ -8,12 +8,12 @@ from typing import Any
 from xml.etree import ElementTree
 
 from isoclass.errors import FileError
+from isoclass.io.raster.attribute_table import attribute_names
 from isoclass.limits import MAX_CLASSES, NODATA, UNCLASSIFIED
 from isoclass.runtime.text import printable
-from isoclass.stats.legend import Colour, MapClass, as_label, colour_text, parse_colour
+from isoclass.stats.legend import Colour, MapClass, colour_text, parse_colour
 
 CLASSES_TAG = "ISOCLASS_CLASSES"
-NAME_USAGE, VALUE_USAGE = "2", "5"  # GDAL's numbers for the columns of an attribute table
 
 
 def legend_tags(classes: Sequence[MapClass]) -> dict[str, str]:
@@ -48,9 +48,9 @@ def sidecar_xml(categories: Sequence[str], existing: bytes | None) -> bytes:
 
 
 def own_classes(path: str, dataset: Any) -> list[MapClass] | None:
-    """The classes of an image that isoclass wrote; None for any other."""
+    """The classes of an image that isoclass wrote; None for any other. gdalwarp writes * where tags differ."""
     text = dataset.tags().get(CLASSES_TAG)
-    if text is None or dataset.dtypes[0] != "uint8":
+    if text in (None, "*") or dataset.dtypes[0] != "uint8":
         return None
     try:
         classes = [
@@ -81,22 +81,15 @@ def _category_names(vrt: ElementTree.Element) -> list[str]:
     return [(entry.text or "").strip() for entry in vrt.iterfind("VRTRasterBand[1]/CategoryNames/Category")]
 
 
-def _attribute_names(vrt: ElementTree.Element) -> dict[Any, str]:
-    """ERDAS and QGIS keep names in an attribute table. With no column of values, its rows count from 0."""
-    table = "VRTRasterBand[1]/GDALRasterAttributeTable"
-    usages = [field.findtext("Usage") for field in vrt.iterfind(f"{table}/FieldDefn")]
-    if NAME_USAGE not in usages:
-        return {}
-    rows = [dict(zip(usages, (cell.text or "" for cell in row))) for row in vrt.iterfind(f"{table}/Row")]
-    return {as_label(row.get(VALUE_USAGE, place)): row[NAME_USAGE].strip() for place, row in enumerate(rows)}
-
-
 def foreign_legend(dataset: Any) -> tuple[dict[Any, str], dict[Any, Colour]]:
     """Names and colours by pixel value, as far as another program stored them."""
     names: dict[Any, str] = {}
+    table = None
     if dataset.driver != "GTiff" or len(dataset.files) > 1:
         vrt = _as_vrt(dataset)
-        names = dict(enumerate(_category_names(vrt))) or _attribute_names(vrt)
+        names, table = dict(enumerate(_category_names(vrt))), vrt.find("VRTRasterBand[1]/GDALRasterAttributeTable")
+    if not any(names.values()):
+        names = attribute_names(dataset, table)
     try:
         colours = {value: entry[:3] for value, entry in dataset.colormap(1).items()}
     except ValueError:  # no colour table

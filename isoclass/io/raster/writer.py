@@ -24,10 +24,12 @@ from isoclass.io.raster.dataset import GDAL_ERRORS, Raster, gdal_cause
 from isoclass.io.raster.formats import COMMAND_TAG, format_of
 from isoclass.io.raster.grid import Grid, Window
 from isoclass.io.raster.layout import OUTPUT_TILE
+from isoclass.io.raster.lineage import Lineage
 from isoclass.io.request import RasterTarget
 from isoclass.limits import NODATA
 from isoclass.runtime.parallel import Resources
 from isoclass.runtime.text import phrase, printable
+from isoclass.stats.bands import BandInfo
 from isoclass.stats.legend import MapClass
 
 TILED = {"TILED": "YES", "BLOCKXSIZE": str(OUTPUT_TILE), "BLOCKYSIZE": str(OUTPUT_TILE)}
@@ -50,6 +52,8 @@ class Content:
     nodata: float = NODATA
     band_names: Sequence[str | None] = (None,)
     classes: Sequence[MapClass] | None = None  # makes it a class image
+    lineage: Lineage | None = None
+    bands: Sequence[BandInfo] = ()  # their wavelengths and units, where those are known
 
 
 class ImageWriter:
@@ -106,7 +110,12 @@ class ImageWriter:
             if self._format == "PCIDSK":  # its own way to name classes
                 names = enumerate(stored_legend.category_names(content.classes))
                 self._dataset.update_tags(1, **{f"Class_{value}_name": name for value, name in names if name})
-        self._dataset.update_tags(**tags)
+        self._dataset.update_tags(**tags | (content.lineage.tags() if content.lineage else {}))
+        if content.bands and len(units := [band.units for band in content.bands if band.units]) == len(content.bands):
+            self._dataset.scales, self._dataset.offsets = zip(*((each.scale, each.offset) for each in units))
+        for index, band in enumerate(content.bands, 1):
+            if band.wavelength:
+                self._dataset.update_tags(index, wavelength=f"{band.wavelength:g}", wavelength_units="Nanometers")
         for index, name in enumerate(content.band_names, 1):
             if name:
                 self._dataset.set_band_description(index, name)
@@ -171,6 +180,7 @@ class ImageWriter:
         with _option_complaints(self._options):
             rasterio.shutil.copy(self._tiff, self._staged.path, driver=self._format, **options | self._options)
         with writing(self._staged.target):
+            _prove_room(self._staged.path)
             if self._format == "COG" and self._content.classes is not None:
                 os.replace(self._tiff + ".aux.xml", self._staged.path + ".aux.xml")
             for path in Path(self._staged.folder).glob(os.path.basename(self._tiff) + "*"):
@@ -242,6 +252,17 @@ def _option_complaints(options: Mapping[str, str]) -> Iterator[None]:
     for text in (record.getMessage() for record in handler.buffer):
         if any(key in text for key in options):
             raise UsageError(f"--co: {text.partition(' in ')[2] or text}; see the GDAL driver's creation options")
+
+
+def _prove_room(path: str) -> None:
+    """Some drivers write their metadata last, and say nothing if it does not fit. Then nothing more fits either."""
+    with open(path, "ab", buffering=0) as file:
+        size = file.tell()
+        try:
+            for _ in range(2):  # a write that fits in part raises no error
+                file.write(bytes(os.fstat(file.fileno()).st_blksize))
+        finally:
+            file.truncate(size)
 
 
 def _checksum(raster: Raster, window: Window) -> int:

@@ -4,12 +4,13 @@ import numpy as np
 
 from isoclass.errors import FileError
 from isoclass.io.signatures.saved_json import (
-    band_names,
     check_weights,
+    document_head,
     dump_document,
     field,
     is_sane,
     numbers,
+    parse_bands,
     parse_document,
 )
 from isoclass.io.text import read_text
@@ -17,15 +18,11 @@ from isoclass.limits import MAX_MAGNITUDE, MAX_TABLE_BYTES
 from isoclass.stats.components import Components
 
 FORMAT = "isoclass-pca"
-VERSION = 1
 ROUNDING = 0.01  # of the length of an axis, for loadings typed from a printed table
 
 
 def dump_transform(components: Components) -> str:
-    head = {
-        "format": FORMAT,
-        "version": VERSION,
-        "bands": components.bands,
+    head = document_head(FORMAT, components.bands) | {
         "count": components.count,
         "mean": components.mean,
         "stdev": components.stdev,
@@ -44,8 +41,8 @@ def read_transform(path: str) -> Components:
 
 
 def _parse(text: str) -> Components:
-    document = parse_document(text, FORMAT, VERSION)
-    bands, entries = band_names(document), field(document, "components", list)
+    document = parse_document(text, FORMAT)
+    bands, entries = parse_bands(document), field(document, "components", list)
     mean, stdev, weights = numbers(document, "mean"), numbers(document, "stdev"), numbers(document, "weights", False)
     if not all(is_sane(values, (len(bands),)) for values in (mean, stdev)) or stdev.min() < 0:
         raise ValueError(f'"mean" and "stdev" each need {len(bands)} finite numbers, and no deviation is negative')

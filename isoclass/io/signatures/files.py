@@ -1,7 +1,6 @@
 """Read and write signatures in any of the known formats."""
 
 import os
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -12,9 +11,10 @@ from isoclass.io.signatures.saved_json import check_weights, is_sane
 from isoclass.io.text import read_text
 from isoclass.limits import MAX_CLASSES, MAX_MAGNITUDE, MAX_SIGNATURE_BYTES
 from isoclass.runtime import journal
+from isoclass.stats.bands import band_titles
 from isoclass.stats.covariance import is_invertible
 from isoclass.stats.legend import Label, MapClass, folded
-from isoclass.stats.signatures import Signature, Signatures, band_titles
+from isoclass.stats.signatures import Signature, Signatures
 
 MAX_COUNT = 10**15
 # Other programs print few digits. These bound what that can do to a matrix of correlations.
@@ -30,7 +30,6 @@ def read_signatures(path: str) -> Signatures:
         raise FileError(f"{path} is not a usable signature file: {error}; mend it, or make it again") from error
     except FileError as error:
         raise FileError(f"{path}: {error}") from error
-    _warn_of_shuffled_maps(signatures, path)
     return signatures
 
 
@@ -92,17 +91,6 @@ def _possible_covariance(member: Signature) -> np.ndarray:
         return covariance
     roots = axes * np.sqrt(np.maximum(variances, 0))
     return np.where(varies, roots @ roots.T * most, 0)
-
-
-def _warn_of_shuffled_maps(signatures: Signatures, path: str) -> None:
-    """GRASS names the bands of an image b.1, b.2 and so on, and lists b.10 before b.2."""
-    found = [re.fullmatch(r"(.+)\.(\d{1,4})", name or "") for name in signatures.bands]
-    numbers = [int(match[2]) for match in found if match and found[0] and match[1] == found[0][1]]
-    if len(numbers) == len(found) and numbers != sorted(numbers):
-        journal.warn(
-            f"{path} lists its bands out of order, and an image's bands are matched to them by position; "
-            f"give them in that order, as with --bands {','.join(map(str, numbers))}"
-        )
 
 
 def signature_format(path: str) -> str:

@@ -11,15 +11,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from isoclass.io.signatures.saved_json import band_names
+from isoclass.io.signatures.saved_json import document_head, parse_bands
 from isoclass.limits import MAX_BANDS
-from isoclass.runtime.text import printable
+from isoclass.stats.bands import BandInfo, band_titles
 from isoclass.stats.legend import Colour, Label, MapClass, number_classes
-from isoclass.stats.signatures import BandName, Signature, Signatures, band_titles
+from isoclass.stats.signatures import Signature, Signatures
 
 TITLE = "written by isoclass"
 LONGEST_LABEL = 200  # GRASS stops at 254 bytes
 
+LONGEST_NAME = 31
 _GRASS_MAP = re.compile(r"[A-Za-z][\w-]*(\.[\w-]+)+", re.ASCII)
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 
@@ -33,7 +34,7 @@ class Entry(NamedTuple):
     colour: Colour | None = None
 
 
-def band_labels(names: Sequence[BandName]) -> list[str]:
+def band_labels(names: Sequence[BandInfo]) -> list[str]:
     """A distinct word for each band, which GRASS accepts as a semantic label or, with dots, as a map's name."""
     labels: list[str] = []
     for position, title in enumerate(band_titles(names), 1):
@@ -48,12 +49,14 @@ def band_labels(names: Sequence[BandName]) -> list[str]:
 
 
 def one_word(name: str) -> str:
-    return "_".join(printable(name).split())
+    """ArcGIS takes a class name of at most 31 letters and digits."""
+    return re.sub(r"[^A-Za-z0-9]", "", unicodedata.normalize("NFKD", name))[:LONGEST_NAME]
 
 
-def title_line(bands: Sequence[BandName], classes: Iterable[MapClass] = ()) -> str:
-    """Names that had to change are kept here, so that the file still matches images and reference data by name."""
-    kept: dict[str, Any] = {} if band_labels(bands) == band_titles(bands) else {"bands": bands}
+def title_line(bands: tuple[BandInfo, ...], classes: Iterable[MapClass] = ()) -> str:
+    """What the format cannot hold is kept here, so that the file still matches images and reference data."""
+    is_plain = bands == _bands(band_labels(bands), {})
+    kept = {} if is_plain else {key: value for key, value in document_head("", bands).items() if "band" in key}
     kept |= {str(each.id): each.name for each in classes if one_word(each.name) != each.name}
     return f"{TITLE} {json.dumps(kept)}" if kept else TITLE
 
@@ -65,11 +68,12 @@ def _kept_in(title: str) -> dict[str, Any]:
     return {}
 
 
-def _bands(labels: list[str], kept: dict[str, Any]) -> tuple[BandName, ...]:
+def _bands(labels: list[str], kept: dict[str, Any]) -> tuple[BandInfo, ...]:
     with suppress(ValueError):
-        if band_labels(names := band_names(kept)) == labels:
+        if band_labels(names := parse_bands(kept)) == labels:
             return names
-    return tuple(None if label in ("", f"band{position}") else label for position, label in enumerate(labels, 1))
+    plain = (None if label in ("", f"band{position}") else label for position, label in enumerate(labels, 1))
+    return tuple(map(BandInfo.named, plain))
 
 
 def assemble(labels: list[str], title: str, entries: list[Entry]) -> Signatures:
@@ -77,15 +81,21 @@ def assemble(labels: list[str], title: str, entries: list[Entry]) -> Signatures:
     kept = _kept_in(title)
     names: dict[Label, str] = {}
     for each in entries:
-        if each.name not in ("", f"Class {each.number}"):
-            full = kept.get(str(each.number))
-            names[each.number] = full if isinstance(full, str) and one_word(full) == each.name else each.name
+        full = kept.get(str(each.number))
+        if isinstance(full, str) and _letters(each.name) in (_letters(full), one_word(full)):
+            names[each.number] = full
+        elif each.name not in ("", f"Class {each.number}"):
+            names[each.number] = each.name
     classes = number_classes({each.number for each in entries}, names, "it")
     members = []
     for each in entries:
         map_class = replace(classes[each.number], colour=each.colour or classes[each.number].colour)
         members.append(Signature(map_class, each.pixels, each.mean, each.covariance))
     return Signatures(_bands(labels, kept), tuple(members))
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name)
 
 
 def check_band_count(labels: list[str]) -> None:

@@ -2,13 +2,12 @@
 
 from typing import Any
 
-from isoclass.io.signatures.saved_json import band_names, dump_document, field, numbers, parse_document
+from isoclass.io.signatures.saved_json import document_head, dump_document, field, numbers, parse_bands, parse_document
 from isoclass.limits import MAX_CLASSES, MAX_MAGNITUDE
 from isoclass.stats.legend import MapClass, colour_text, default_colour, parse_colour
 from isoclass.stats.signatures import Signature, Signatures
 
 FORMAT = "isoclass-signatures"
-VERSION = 1
 
 
 def dump(signatures: Signatures) -> str:
@@ -27,19 +26,20 @@ def dump(signatures: Signatures) -> str:
         }
         for member in signatures.members
     ]
-    head = {"format": FORMAT, "version": VERSION, "bands": signatures.bands, "weights": signatures.weights}
+    head = document_head(FORMAT, signatures.bands) | {"weights": signatures.weights, "training": signatures.training}
     return dump_document(head, "classes", classes)
 
 
 def parse(text: str) -> Signatures:
-    document = parse_document(text, FORMAT, VERSION)
+    document = parse_document(text, FORMAT)
     members = []
     for position, entry in enumerate(field(document, "classes", list), 1):
         try:
             members.append(_member(entry))
         except ValueError as error:
             raise ValueError(f'in entry {position} of "classes", {error}') from None
-    return Signatures(band_names(document), tuple(members), numbers(document, "weights", required=False))
+    training = tuple(map(str, field(document, "training", list | None) or ()))
+    return Signatures(parse_bands(document), tuple(members), numbers(document, "weights", required=False), training)
 
 
 def _member(entry: Any) -> Signature:

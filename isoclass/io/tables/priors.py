@@ -18,7 +18,7 @@ COLUMNS = {
 class Priors:
     def __init__(self, path: str) -> None:
         self.path = path
-        self._rows = [(row, row.number("prior")) for row in read_table(path, COLUMNS, in_order=True)]
+        self._rows = [(row, row.number("prior")) for row in read_table(path, [COLUMNS], in_order=True).rows()]
         for row, prior in self._rows:
             if not 0 <= prior < 1e30:
                 raise row.fault(f"the prior {prior:g} is out of range; use shares, percentages or counts")

@@ -40,7 +40,7 @@ def dump_recoding(recoding: Recoding, clusters: Sequence[Label]) -> str:
 
 
 def read_recoding(path: str) -> Recoding:
-    rows = read_table(path, CLUSTER_TITLES, CLASS_TITLES, in_order=True)
+    rows = read_table(path, [CLUSTER_TITLES], CLASS_TITLES, in_order=True).rows()
     keys = _class_keys(rows)
     if all(key is None for key in keys):
         raise FileError(f"{path} gives no cluster a class; fill in a column titled class or name")

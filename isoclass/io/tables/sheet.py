@@ -3,14 +3,21 @@
 import csv
 import io
 import math
+import os
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
+import numpy as np
+
 from isoclass.errors import FileError
-from isoclass.io.text import read_text
+from isoclass.io.text import read_bytes, read_table_text
+from isoclass.io.unreadable import refuse_if_unreadable
 from isoclass.limits import MAX_TABLE_BYTES
 from isoclass.runtime.text import FORMULA_STARTS
 from isoclass.stats.legend import Label, as_label
@@ -18,6 +25,11 @@ from isoclass.stats.legend import Label, as_label
 SEPARATORS = ",;\t| "
 HEADER_WITHIN_ROWS = 30
 _GROUPED = r"[+-]?[1-9]\d{{0,2}}(?:{0}\d{{3}})+"
+WORKBOOKS = (".xlsx", ".ods")
+
+Titles = Mapping[str, Sequence[str]]
+Rows = Iterator[tuple[int, list[str]]]  # each with its line number
+NO_TITLES: Titles = {}
 
 
 @dataclass(frozen=True)
@@ -60,44 +72,113 @@ class Row:
         raise self.fault(f"{column} is {typed!r}, which is not a number; correct or delete the row")
 
 
-def read_table(
-    path: str, required: Mapping[str, Sequence[str]], optional: Mapping[str, Sequence[str]] = {}, in_order: bool = False
-) -> list[Row]:
-    """Rows keyed by column. The mappings give each column's accepted titles; other titles are kept as they are.
+@dataclass(frozen=True)
+class Sheet:
+    """The cells under a header, by column."""
 
-    With `in_order`, a table may have no header, if its columns come in the order of the mappings.
+    path: str
+    lines: Sequence[int]
+    columns: dict[str, list[str]]
+    separator: str
+    header: dict[str, str]  # each column's title as it was typed
+
+    def row(self, index: int) -> Row:
+        return Row(
+            self.path, self.lines[index], {key: cells[index] for key, cells in self.columns.items()}, self.separator
+        )
+
+    def rows(self) -> list[Row]:
+        return list(map(self.row, range(len(self.lines))))
+
+    def numbers(self, column: str) -> np.ndarray:
+        cells = self.columns[column]
+        with suppress(ValueError):
+            if "_" not in "".join(cells) and np.isfinite(values := np.array(cells, np.float64)).all():
+                return values
+        return np.array([self.row(index).number(column) for index in range(len(cells))])
+
+    def labels(self, column: str) -> list[Label | None]:
+        known = {cell: Row(self.path, 0, {column: cell}, "").label(column) for cell in set(self.columns[column])}
+        return list(map(known.__getitem__, self.columns[column]))
+
+
+def read_table(
+    path: str, choices: Sequence[Titles], optional: Titles = NO_TITLES, in_order: bool = False, sheet: str | None = None
+) -> Sheet:
+    """The header must have all the columns of one of `choices`, which give each column's accepted titles.
+
+    Other titles are kept as they are. With `in_order`, a table may have no header, if its columns come in order.
     """
-    text = read_text(path, MAX_TABLE_BYTES)
-    known = {**required, **optional}
+    refuse_if_unreadable(path)
+    readings: dict[str, Callable[[], Rows]]  # by separator, or by the name of a sheet
     try:
-        for separator in SEPARATORS:
-            rows = _rows(text, separator)
-            for line, cells in islice(rows, HEADER_WITHIN_ROWS):
-                header = _titles(cells, known)
-                if set(required) <= set(header):
-                    if twice := [title for title in known if header.count(title) > 1]:
-                        raise FileError(f"{path}, line {line}: two columns are titled {twice[0]}; delete one")
-                    return _records(path, header, rows, separator, repeated=cells)
+        if is_workbook := path.lower().endswith(WORKBOOKS):
+            readings = {name: partial(iter, rows) for name, rows in _workbook(path, sheet).items()}
+        else:
+            text = read_table_text(path, MAX_TABLE_BYTES)
+            readings = {separator: partial(_rows, text, separator) for separator in SEPARATORS}
+        tables: dict[str, Sheet] = {}
+        for key, rows in readings.items():
+            if (not tables or is_workbook) and (table := _under_header(path, rows(), key, choices, optional)):
+                tables[key] = table
+        if len(tables) > 1:
+            raise FileError(f"{path} has several such sheets; keep one, or choose --layer among: {', '.join(tables)}")
+        if tables:
+            return tables.popitem()[1]
         # A comma comes last here, since it may be a decimal mark.
-        for separator in ";\t|, " if in_order else "":
-            first = [cells for _, cells in islice(_rows(text, separator), HEADER_WITHIN_ROWS)]
+        for key in sorted(readings, key=lambda key: key in ", ") if in_order else ():
+            first = [cells for _, cells in islice(readings[key](), HEADER_WITHIN_ROWS)]
             if first and all(len(cells) > 1 for cells in first) and any(char.isdigit() for char in "".join(first[0])):
-                return _records(path, list(known), _rows(text, separator), separator)
+                titles = [*choices[0], *optional]
+                return _sheet(path, titles, titles, readings[key](), key)
     except csv.Error as error:
         raise FileError(f"{path} is not a readable table ({error}); save it as CSV") from error
-    raise FileError(f"{path} has no header row that names {' and '.join(required)}; add one, and save as CSV")
+    raise FileError(f"{path} has no header row that names {' and '.join(choices[0])}; add one")
 
 
-def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+def _workbook(path: str, chosen: str | None) -> dict[str, list[tuple[int, list[str]]]]:
+    """The cells of each sheet, as text."""
+    import pyogrio.raw
+
+    read_bytes(path, MAX_TABLE_BYTES)  # for its errors
+    sheets, options = {}, {"HEADERS": "DISABLE", "FIELD_TYPES": "STRING"}
+    try:
+        for name, _ in pyogrio.list_layers(os.path.abspath(path)):
+            if chosen is None or name.casefold() == chosen.casefold():
+                columns = pyogrio.raw.read(os.path.abspath(path), name, read_geometry=False, **options)[3]
+                sheets[name] = list(_filled(enumerate(([cell or "" for cell in row] for row in zip(*columns)), 1)))
+    except RuntimeError as error:
+        raise FileError(f"{path} is not a workbook that GDAL reads; save it again, or as CSV") from error
+    if chosen and not sheets:
+        raise FileError(f"{path} has no sheet {chosen!r}; check --layer")
+    return sheets
+
+
+def _under_header(path: str, rows: Rows, separator: str, choices: Sequence[Titles], optional: Titles) -> Sheet | None:
+    for line, cells in islice(rows, HEADER_WITHIN_ROWS):
+        for required in choices:
+            header = _titles(cells, known := {**required, **optional})
+            if set(required) <= set(header):
+                if twice := [title for title in known if header.count(title) > 1]:
+                    raise FileError(f"{path}, line {line}: two columns are titled {twice[0]}; delete one")
+                return _sheet(path, header, cells, rows, separator)
+    return None
+
+
+def _rows(text: str, separator: str) -> Rows:
+    csv.field_size_limit(MAX_TABLE_BYTES)  # a cell may hold a whole polygon
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    for row in reader:
-        cells = [cell.strip() for cell in row]
-        is_comment = cells and cells[0].startswith("#") and (cells[0].startswith("# ") or not any(cells[1:]))
-        if any(cells) and not is_comment:
-            yield reader.line_num, cells
+    return _filled((reader.line_num, row) for row in reader)
 
 
-def _titles(cells: list[str], known: Mapping[str, Sequence[str]]) -> list[str]:
+def _filled(rows: Iterable[tuple[int, list[str]]]) -> Rows:
+    for line, row in rows:
+        cells = list(map(str.strip, row))
+        if any(cells) and not (cells[0][:1] == "#" and (cells[0].startswith("# ") or not any(cells[1:]))):
+            yield line, cells
+
+
+def _titles(cells: list[str], known: Titles) -> list[str]:
     """Each column goes by its first accepted title that the row has."""
     plain = [re.sub(r"\(.*\)|[\W_]", "", cell[:80].casefold()) for cell in cells]
     titles = list(cells)
@@ -107,21 +188,23 @@ def _titles(cells: list[str], known: Mapping[str, Sequence[str]]) -> list[str]:
     return titles
 
 
-def _records(
-    path: str, header: list[str], rows: Iterator[tuple[int, list[str]]], separator: str, repeated: Sequence[str] = ()
-) -> list[Row]:
+def _sheet(path: str, header: list[str], typed: list[str], rows: Rows, separator: str) -> Sheet:
     width = max(place for place, title in enumerate(header, 1) if title)
-    records = []
+    lines, flat, last = array("q"), list[str](), list[str]()
     for line, cells in rows:
-        row = Row(path, line, {title: cell for title, cell in zip(header, cells) if title}, separator)
-        if any(cells[width:]):
-            raise row.fault(f"there are more cells than columns; put quotes around a value that holds {separator!r}")
-        if any("\n" in cell and separator in cell for cell in cells):
-            raise row.fault("a quoted value runs over several rows; close the quotation mark")
-        if cells != repeated:
-            records.append(row)
-    if records and re.fullmatch(r"(totals?|sum):?", next(filter(None, records[-1].cells.values()), ""), re.IGNORECASE):
-        records.pop()
-    if not records:
+        if len(cells) != width and any(cells[width:]):
+            problem = f"there are more cells than columns; put quotes around a value that holds {separator!r}"
+            raise Row(path, line, {}, separator).fault(problem)
+        if "\n" in "".join(cells) and any("\n" in cell and separator in cell for cell in cells):
+            raise Row(path, line, {}, separator).fault(
+                "a quoted value runs over several rows; close the quotation mark"
+            )
+        if cells != typed:
+            lines.append(line)
+            flat += (last := cells if len(cells) == width else (cells + [""] * width)[:width])
+    if re.fullmatch(r"(totals?|sum):?", next(filter(None, last), ""), re.IGNORECASE):
+        del lines[-1], flat[-width:]
+    if not lines:
         raise FileError(f"{path} has a header and no rows; add some")
-    return records
+    columns = {title: flat[place::width] for place, title in enumerate(header) if title}
+    return Sheet(path, lines, columns, separator, dict(zip(header, typed)))

@@ -1,4 +1,4 @@
-"""Read polygons and points, from any vector format or a table of coordinates."""
+"""Read polygons and points from any vector format."""
 
 import json
 import os
@@ -14,16 +14,11 @@ from rasterio.crs import CRS
 
 from isoclass.errors import FileError, UsageError
 from isoclass.io.raster.dataset import gdal_cause, gdal_name, local_file
-from isoclass.io.tables.sheet import read_table
 from isoclass.io.text import read_text
 from isoclass.limits import MAX_TABLE_BYTES
 from isoclass.runtime import journal
 from isoclass.stats.legend import Label, as_label
 
-COORDINATE_TITLES = {
-    "x": ("easting", "east", "lon", "long", "lng", "longitude", "xcoord", "pointx"),
-    "y": ("northing", "north", "lat", "latitude", "ycoord", "pointy"),
-}
 SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg")
 
 
@@ -33,14 +28,6 @@ class Layer:
     geometries: np.ndarray
     fields: dict[str, list[Label | None]]
     crs: Any
-
-
-def read_points_table(path: str, crs: str | None) -> list[Layer]:
-    rows = read_table(path, COORDINATE_TITLES)
-    points = shapely.points([(row.number("x"), row.number("y")) for row in rows])
-    titles = dict.fromkeys(title for row in rows for title in row.cells if title not in COORDINATE_TITLES)
-    fields = {title: [row.label(title) for row in rows] for title in titles}
-    return [Layer(os.path.splitext(os.path.basename(path))[0], points, fields, _chosen_crs(crs))]
 
 
 def read_layers(path: str, chosen: str | None, crs: str | None) -> list[Layer]:
@@ -73,7 +60,7 @@ def _sources(path: str) -> list[str]:
     return [gdal_name(path)]
 
 
-def _layer(path: str, name: str, content: tuple[Any, ...], chosen_crs: str | None) -> Layer:
+def _layer(path: str, name: str, content: tuple[Any, ...], crs_text: str | None) -> Layer:
     meta, _, wkb, columns = content
     geometries = shapely.from_wkb(wkb, on_invalid="fix")
     if path.lower().endswith("json") and len(geometries) < _features_listed(path):
@@ -85,12 +72,16 @@ def _layer(path: str, name: str, content: tuple[Any, ...], chosen_crs: str | Non
         ]
         for title, column in zip(meta["fields"], columns)
     }
-    crs = _chosen_crs(chosen_crs) or (CRS.from_user_input(meta["crs"]) if meta["crs"] else None)
+    crs = chosen_crs(crs_text) or (CRS.from_user_input(meta["crs"]) if meta["crs"] else None)
+    return Layer(name, geometries, fields, possible_crs(path, crs, geometries))
+
+
+def possible_crs(path: str, crs: Any, geometries: np.ndarray) -> Any:
+    """GeoJSON with no "crs" member claims degrees whatever it holds."""
     if crs and crs.is_geographic and np.abs(shapely.get_coordinates(geometries)).max(initial=0) > 720:
-        # GeoJSON with no "crs" member claims degrees whatever it holds.
         journal.note(f"{path}: the coordinates cannot be degrees, so they are taken to be in the image's CRS")
-        crs = None
-    return Layer(name, geometries, fields, crs)
+        return None
+    return crs
 
 
 def _features_listed(path: str) -> int:
@@ -100,7 +91,7 @@ def _features_listed(path: str) -> int:
         return 0
 
 
-def _chosen_crs(text: str | None) -> Any:
+def chosen_crs(text: str | None) -> Any:
     try:
         return None if text is None else CRS.from_user_input(text)
     except ValueError:

@@ -1,11 +1,13 @@
 """Polygons and points in an image's pixel coordinates, burnt a block at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import shapely
 from affine import Affine
+from rasterio.crs import CRS
 from rasterio.features import rasterize
 
 from isoclass.errors import FileError
@@ -21,6 +23,8 @@ class Shapes:
 
     def __init__(self, path: str, layers: Sequence[Layer], codes: np.ndarray, grid: Grid) -> None:
         placed = np.concatenate([_in_pixels(layer, grid) for layer in layers])
+        if not _any_inside(placed, grid):
+            placed = _placed_otherwise(path, layers, grid, placed)
         parts, features = _simple_parts(placed)
         if turn := grid.turn:  # the image may count longitude past 180 degrees
             copies = [shapely.transform(parts, partial(np.add, [shift, 0])) for shift in (0, turn, -turn)]
@@ -91,6 +95,34 @@ def _in_pixels(layer: Layer, grid: Grid) -> np.ndarray:
         pixels[:, 0] = grid.wrapped(pixels[:, 0])
     pixels[np.isin(owners, owners[~(np.abs(pixels) < 1e9).all(1)])] = -1e9
     return shapely.set_coordinates(geometries, pixels)
+
+
+def _any_inside(geometries: np.ndarray, grid: Grid) -> bool:
+    left, top, right, bottom = shapely.bounds(geometries).T
+    return bool(((right >= 0) & (left < grid.width) & (bottom >= 0) & (top < grid.height)).any())
+
+
+def _placed_otherwise(path: str, layers: Sequence[Layer], grid: Grid, placed: np.ndarray) -> np.ndarray:
+    """Features that miss the image may be in undeclared degrees, or have their coordinates the wrong way round."""
+
+    def in_pixels(layers: Iterable[Layer]) -> np.ndarray:
+        return np.concatenate([_in_pixels(layer, grid) for layer in layers])
+
+    readings = [layers]
+    extent = np.abs([shapely.total_bounds(layer.geometries) for layer in layers])
+    if grid.crs and grid.crs.is_projected and not any(layer.crs for layer in layers) and (extent <= 360).all():
+        readings.append([replace(layer, crs=CRS.from_epsg(4326)) for layer in layers])
+        if _any_inside(in_degrees := in_pixels(readings[1]), grid):
+            journal.note(f"{path} gives no CRS, and meets the image only as longitude and latitude")
+            return in_degrees
+    for reading in readings:
+        swapped = (replace(each, geometries=shapely.transform(each.geometries, np.fliplr)) for each in reading)
+        if _any_inside(in_pixels(swapped), grid):
+            raise FileError(
+                f"{path} meets the image only with its two coordinates swapped; x is the longitude or easting, "
+                "and y the latitude or northing, so exchange the columns or their titles"
+            )
+    return placed
 
 
 def _simple_parts(geometries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -90,5 +90,5 @@ def _scale_command(scene: Scene) -> str:
     if request.bands:
         words += ["--bands", ",".join(map(str, request.bands))]
     if request.nodata is not None:
-        words.append(f"--nodata={request.nodata}")
+        words.append(f"--nodata={','.join(map(str, request.nodata)) or 'none'}")
     return shlex.join(["isoclass", "scale", *words])

@@ -64,6 +64,7 @@ def dark_to_bright(centres: np.ndarray) -> np.ndarray:
 
 def cluster_signatures(points: Points, centres: np.ndarray, members: dict[int, Moments] | None = None) -> Signatures:
     """Classes numbered in the order of `centres`. By default a cluster's members are the pixels nearest to it."""
+    points.scene.check_room_for(len(centres))
     if members is None:
         members = {}
         for part in points.map(partial(_members, centres, points.scales)):
@@ -76,7 +77,7 @@ def cluster_signatures(points: Points, centres: np.ndarray, members: dict[int, M
         signatures.append(
             Signature(map_class, moments.count, centre, moments.covariance, moments.minimum, moments.maximum)
         )
-    return Signatures(points.scene.band_names, tuple(signatures), points.weights)
+    return Signatures(points.scene.band_infos, tuple(signatures), points.weights)
 
 
 def _members(centres: np.ndarray, scales: np.ndarray, chunk: Chunk) -> dict[int, Moments]:

@@ -1,0 +1,36 @@
+"""Where a class image came from, as its tags record it. Maps made from it inherit this."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from isoclass.io.raster.formats import COMMAND_TAG
+
+NOT_CLUSTERERS = ("mindist", "parallelepiped", "maxlik", "recode", "majority", "grow")
+DIGESTED_BYTES = 16 << 20
+
+
+@dataclass(frozen=True)
+class Lineage:
+    is_clusters: bool = False  # its numbers mean nothing outside it
+    training: tuple[str, ...] = ()  # digests of the files of sites that made its classes
+
+    @classmethod
+    def of(cls, tags: Mapping[str, str]) -> "Lineage":
+        command = tags.get(COMMAND_TAG, "").partition(" ")[2]
+        kind = tags.get("ISOCLASS_KIND") or ("clusters" if command and command not in NOT_CLUSTERERS else "classes")
+        return cls(kind == "clusters", tuple(tags.get("ISOCLASS_TRAINING", "").split()))
+
+    def tags(self) -> dict[str, str]:
+        tags = {"ISOCLASS_KIND": "clusters" if self.is_clusters else "classes"}
+        return tags | ({"ISOCLASS_TRAINING": " ".join(self.training)} if self.training else {})
+
+
+def digest_of_sites(path: str, layer: str | None) -> tuple[str, ...]:
+    """Knows a file again under any name. Empty for what is no local file."""
+    if not os.path.isfile(path):
+        return ()
+    with open(path, "rb") as file:
+        content = file.read(DIGESTED_BYTES) + f"{os.path.getsize(path)} {(layer or '').casefold()}".encode()
+    return (hashlib.sha256(content).hexdigest()[:16],)

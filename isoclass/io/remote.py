@@ -1,0 +1,79 @@
+"""Inputs on servers: bounded patience, and failures that GDAL would pass over."""
+
+import logging
+import os
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import rasterio
+
+from isoclass.errors import FileError
+
+RETRIES, FIRST_DELAY, STALL_SECONDS = 3, 0.4, 10
+# GDAL's own settings in the environment win over these.
+PATIENCE = {
+    "GDAL_HTTP_MAX_RETRY": str(RETRIES),
+    "GDAL_HTTP_RETRY_DELAY": str(FIRST_DELAY),
+    "GDAL_HTTP_RETRY_CODES": "0,408,429,500,502,503,504",  # 0 is a connection that dropped or stalled
+    "GDAL_HTTP_CONNECTTIMEOUT": str(STALL_SECONDS),
+    "GDAL_HTTP_LOW_SPEED_TIME": str(STALL_SECONDS),
+    "GDAL_HTTP_LOW_SPEED_LIMIT": "1",
+}
+_REMOTE = re.compile(r"\b(https?|ftp|s3|gs|az)://|/vsi(curl|s3|gs|az|adls|oss|swift|webhdfs)")
+_GAVE_UP = re.compile(r"response code on .*: (0|408|429|5\d\d)$|signalled an error")
+
+
+def is_remote(name: str) -> bool:
+    return bool(_REMOTE.search(name)) and not os.path.exists(name)
+
+
+def patience() -> dict[str, str]:
+    return {key: value for key, value in PATIENCE.items() if key not in os.environ}
+
+
+def opening_settings(name: str, with_every_sidecar: bool) -> dict[str, str]:
+    """GDAL would ask for some forty sidecars. A file that holds its own grid needs two at most."""
+    settings = {"GDAL_DISABLE_READDIR_ON_OPEN": os.environ.get("GDAL_DISABLE_READDIR_ON_OPEN", "TRUE")}
+    suffix = os.path.splitext(name.partition("?")[0])[1].lower()
+    if suffix in (".tif", ".tiff", ".jp2") and name.count("/vsi") + name.count("!") < 2 and not with_every_sidecar:
+        settings["CPL_VSIL_CURL_ALLOWED_EXTENSIONS"] = f"{suffix},.aux.xml,.msk"
+    return settings
+
+
+def unfetched(path: str, cause: str) -> FileError:
+    return FileError(f"{path} could not be fetched ({cause}); check the address and the server, or try again later")
+
+
+class _Troubles(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.texts: list[str] = []
+        self.has_failed = False
+        self._thread = threading.get_ident()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.thread == self._thread:
+            self.has_failed |= bool(_GAVE_UP.search(text := record.getMessage()))
+            if found := re.search(r"(HTTP (error|response) code|CURL error)[^']*?(?= - |'|$)", text):
+                self.texts.append(found[0])
+
+
+@contextmanager
+def every_request_answered(path: str) -> Iterator[None]:
+    """GDAL takes a mask or a sidecar that a server failed to send for one that is not there, and only logs it."""
+    handler, logger = _Troubles(), logging.getLogger("rasterio")
+    logger.setLevel(min(logger.getEffectiveLevel(), logging.INFO))  # the level at which rasterio logs GDAL's errors
+    logger.addHandler(handler)
+    try:
+        with rasterio.Env():  # which has GDAL's messages logged in this thread too
+            yield
+    except FileError as error:
+        if not handler.texts:
+            raise
+        raise unfetched(path, handler.texts[-1]) from error
+    finally:
+        logger.removeHandler(handler)
+    if handler.has_failed and handler.texts:
+        raise unfetched(path, handler.texts[-1])

@@ -1,0 +1,125 @@
+"""Which bands of the inputs a command works on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from isoclass.errors import FileError
+from isoclass.io.raster.grid import common_grid
+from isoclass.io.request import SceneRequest
+from isoclass.limits import MAX_BANDS
+from isoclass.runtime import journal
+from isoclass.scene.bands import Band
+from isoclass.scene.sensors import TRUE_COLOUR
+from isoclass.stats.band_matching import Match, find_band, match_bands
+from isoclass.stats.bands import BandInfo, band_titles
+
+LEAST_OVERLAP = 0.75  # of the smaller of two like files; dates of one place overlap by more
+
+
+@dataclass(frozen=True)
+class StoredBands:
+    """Those of signatures or components, which the scene must supply."""
+
+    source: str
+    bands: Sequence[BandInfo]
+    by_position: bool = False
+
+    def match(self, image: Sequence[BandInfo], usual: Sequence[int], name: str) -> Match:
+        if self.by_position and len(usual) == len(self.bands):
+            return Match(list(usual), True)
+        if not self.by_position and (found := match_bands(self.bands, image, usual)):
+            return found
+        raise self._refusal([image[at] for at in usual], name, ", or pair them as they stand with --by-position")
+
+    def match_all(self, other: Sequence[BandInfo], name: str) -> Match:
+        """For statistics that are to be set beside each other, so that no band may be left over."""
+        if len(other) == len(self.bands) and (found := match_bands(self.bands, other, range(len(other)))):
+            return found
+        raise self._refusal(other, name, ", or rename them with isoclass signatures --band-names")
+
+    def _refusal(self, given: Sequence[BandInfo], name: str, remedy: str) -> FileError:
+        return FileError(
+            f"{self.source} is for {len(self.bands)} bands ({_described(self.bands, given)}), but {name} gives "
+            f"{len(given)} ({_described(given, self.bands)}); name the same bands, or choose them with --bands"
+            + (remedy if len(given) == len(self.bands) else "")
+        )
+
+
+def _described(bands: Sequence[BandInfo], others: Sequence[BandInfo]) -> str:
+    with_wavelengths = all(each.wavelength for each in (*bands, *others))
+    return ", ".join(
+        f"{title} at {band.wavelength:g} nm"
+        if with_wavelengths
+        else f"band {band.place[0]}"
+        if band.place and not band.name
+        else title
+        for band, title in zip(bands, band_titles(bands))
+    )
+
+
+def requested_bands(request: SceneRequest, by_input: Sequence[Sequence[Band]]) -> list[Band]:
+    stack: list[Band] = []
+    for item, bands in zip(request.inputs, by_input):
+        if not (item.bands or request.bands):
+            _refuse_what_is_not_light(item.path, bands, is_alone=len(by_input) == 1)
+        stack += pick(bands, item.bands, item.path)
+    chosen = pick(stack, request.bands, request.inputs[0].path if len(by_input) == 1 else "the stack of inputs")
+    if len(chosen) > MAX_BANDS:
+        raise FileError(f"the inputs have {len(chosen)} bands, and the limit is {MAX_BANDS}; choose some with --bands")
+    return chosen
+
+
+def _refuse_what_is_not_light(path: str, bands: Sequence[Band], is_alone: bool) -> None:
+    is_one_picture = is_alone and all(band.quality == TRUE_COLOUR for band in bands)
+    if not is_one_picture and (layer := next((band for band in bands if band.quality), None)):
+        kind = "a picture made from other bands" if layer.quality == TRUE_COLOUR else "a quality layer"
+        raise FileError(
+            f"{path} {'is' if all(band.quality for band in bands) else f'has as band {layer.index}'} {kind}, which "
+            "would be classified as if it were light; leave it out, give it to --mask, or pick bands with --bands"
+        )
+    if bands[0].source.is_paletted:
+        raise FileError(
+            f"{path} has a colour table, so its values are places in a palette; expand it first, with "
+            "gdal_translate -expand rgb, or if they are measurements, pick its band with --bands"
+        )
+
+
+def pick(bands: Sequence[Band], wanted: Sequence[int | str] | None, owner: str) -> list[Band]:
+    return [bands[at] for at in positions_of(wanted, [band.info for band in bands], owner)] if wanted else list(bands)
+
+
+def positions_of(wanted: Sequence[int | str], bands: Sequence[BandInfo], owner: str) -> list[int]:
+    """Of the bands that a user gave by name, or by number from 1."""
+    positions = []
+    for each in wanted:
+        at = find_band(each, bands) if isinstance(each, str) else each - 1 if 1 <= each <= len(bands) else None
+        if at is None:
+            names = f", or {', '.join(band_titles(bands))}" if isinstance(each, str) and bands[0].name else ""
+            raise FileError(f"{owner} has no band {each}; choose among bands 1 to {len(bands)}{names}")
+        positions.append(at)
+    return positions
+
+
+def without(bands: Sequence[Band], unusable: Sequence[Band], reason: str) -> list[Band]:
+    """Unless none would be left."""
+    if not 0 < len(unusable) < len(bands):
+        return list(bands)
+    titles = [title for band, title in zip(bands, band_titles([band.info for band in bands])) if band in unusable]
+    journal.warn(f"set aside as {reason}: {', '.join(titles)}")
+    return [band for band in bands if band not in unusable]
+
+
+def refuse_neighbouring_scenes(bands: Sequence[Band]) -> None:
+    """Files of one kind that overlap only in part are scenes side by side, and not bands or dates of one."""
+    grids = {(band.source.count, band.dtype, band.source.grid.bounds()): band.source for band in bands}
+    for (kind, one), (other_kind, other) in combinations(grids.items(), 2):
+        sizes = [abs(source.grid.affine.determinant) for source in (one, other)]
+        if kind[:2] == other_kind[:2] and abs(sizes[0] / sizes[1] - 1) < 0.01:
+            shared = common_grid({source.raster.path: source.grid for source in (one, other)}).window.size
+            if (share := shared / min(one.grid.window.size, other.grid.window.size)) < LEAST_OVERLAP:
+                raise FileError(
+                    f"{one.raster.path} and {other.raster.path} overlap by only {share:.0%}, like neighbouring scenes; "
+                    "classify them apart with --each or --input-list, or make a mosaic with gdalbuildvrt. "
+                    "To stack them where they overlap, give that part as --bbox"
+                )

@@ -1,0 +1,77 @@
+"""The sensors that we know, a row each, and the quality layers that come with their products."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from isoclass.stats.bands import BandInfo, band_number
+
+
+@dataclass(frozen=True)
+class Sensor:
+    name: str
+    file_names: str  # a pattern that its products' names have
+    bands: Mapping[str, tuple[str, float | None]]  # by number: the common name, and the centre in nanometres
+
+    def identified(self, band: BandInfo) -> BandInfo:
+        common_name, centre = self.bands.get((band.number or "").partition("_")[0], (band.common_name, None))
+        return replace(band, common_name=common_name, wavelength=band.wavelength or centre)
+
+
+def _bands(text: str) -> dict[str, tuple[str, float | None]]:
+    entries = (entry.split() for entry in text.split(","))
+    return {number: (common_name, float(centre[0]) if centre else None) for number, common_name, *centre in entries}
+
+
+_TM = "B1 blue 485, B2 green 560, B3 red 660, B4 nir 835, B5 swir16 1650, B6 lwir 11450, B7 swir22 2215"
+_OLI = (
+    "B1 coastal 443, B2 blue 482, B3 green 561, B4 red 655, B5 nir 865, B6 swir16 1609, B7 swir22 2201, B8 pan, "
+    "B9 cirrus 1373, B10 lwir11 10895, B11 lwir12 12005"
+)
+_MSI = (
+    "B1 coastal 443, B2 blue 490, B3 green 560, B4 red 665, B5 rededge1 705, B6 rededge2 740, B7 rededge3 783, "
+    "B8 nir 842, B8A nir08 865, B9 nir09 945, B10 cirrus 1375, B11 swir16 1610, B12 swir22 2190"
+)
+SENSORS = (
+    Sensor("MSS", r"LM0?[1-3](_|\d{13})", _bands("B4 green 550, B5 red 650, B6 nir08 750, B7 nir09 950")),
+    Sensor("MSS", r"LM0?[45](_|\d{13})", _bands("B1 green 550, B2 red 650, B3 nir08 750, B4 nir09 950")),
+    Sensor("TM", r"LT0?[45](_|\d{13})", _bands(_TM)),
+    Sensor("ETM+", r"LE0?7(_|\d{13})", _bands(f"{_TM}, B8 pan")),
+    Sensor("OLI", r"L[COT]0?[89](_|\d{13})|HLS\.L30", _bands(_OLI)),
+    Sensor("MSI", r"S2[A-D]_|T\d\d[A-Z]{3}_|HLS\.S30", _bands(_MSI)),
+)
+
+
+def sensor_of(name: str) -> Sensor | None:
+    found = [each for each in SENSORS if re.search(rf"(?<![a-z0-9])({each.file_names})", name, re.IGNORECASE)]
+    return found[0] if found else None
+
+
+@dataclass(frozen=True)
+class QualityLayer:
+    """With neither bits nor values, its coding varies or is not known."""
+
+    name: str
+    bits: tuple[int, ...] = ()  # a pixel with any of these set is unusable
+    values: tuple[int, ...] = ()  # those of usable pixels
+
+
+QA_PIXEL = QualityLayer("QA_PIXEL", bits=(0, 1, 2, 3, 4))  # fill, dilated cloud, cirrus, cloud and shadow
+SCL = QualityLayer("SCL", values=(2, 4, 5, 6, 7, 11))  # all but nodata, defects, clouds and their shadows
+FMASK = QualityLayer("Fmask", bits=(1, 2, 3))  # of HLS: cloud, its surroundings and shadow
+TRUE_COLOUR = QualityLayer("TCI")
+_OTHERS = (
+    r"BQA|QA_[a-z]+|(pixel|cloud|radsat|ST)_QA|Fmask|CLD(PRB)?|SNW(PRB)?|AOT|WVP|udm2?|[SV][AZ]A|ATMOS_OPACITY"
+    r"|ST_(ATRAN|CDIST|[DTU]RAD|EMIS|EMSD)|(sun|solar|view|sensor)_?(zenith|azimuth)\w*"
+)
+_LAYERS = {"QA_PIXEL": QA_PIXEL, "SCL": SCL, r"HLS\..*Fmask": FMASK, "QA60": QualityLayer("QA60", bits=(10, 11))}
+_LAYERS |= {"TCI|PVI": TRUE_COLOUR, _OTHERS: QualityLayer("")}
+
+
+def quality_layer(name: str) -> QualityLayer | None:
+    """By a file's name or a band's description. A band number after the word makes the word a mere prefix."""
+    for pattern, layer in _LAYERS.items():
+        found = re.search(rf"(?<![a-z0-9])({pattern})(?![a-z0-9])", name, re.IGNORECASE)
+        if found and (not band_number(name[found.end() :]) or "_" in found[0]):
+            return layer if layer.name else QualityLayer(found[0])
+    return None

@@ -1,0 +1,54 @@
+"""A file server on loopback that takes ranges, counts what it sends, and fails on demand."""
+
+import re
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import unquote
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        path = self.server.folder / unquote(self.path.partition("?")[0]).lstrip("/")
+        size = path.stat().st_size if path.is_file() else 0
+        wanted = re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", "")) if size else None
+        start, stop = (int(wanted[1]), min(int(wanted[2] or size) + 1, size)) if wanted else (0, size)
+        self.server.requests.append((path.name, start, stop if self.command == "GET" else start))
+        if fault := self.server.fault(path.name, start):
+            self.close_connection = True
+            return None if fault == "drop" else self.send_error(fault)
+        self.send_response(206 if wanted else 200 if size else 404)
+        self.send_header("Accept-Ranges", "bytes")
+        self.send_header("Content-Length", str(stop - start))
+        if size:
+            self.send_header("ETag", f'"{path.stat().st_mtime_ns}"')
+        if wanted:
+            self.send_header("Content-Range", f"bytes {start}-{stop - 1}/{size}")
+        self.end_headers()
+        if self.command == "GET" and size:
+            with open(path, "rb") as file:
+                self.connection.sendfile(file, start, stop - start)
+
+    do_HEAD = do_GET
+
+    def log_message(self, *_):
+        pass
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+
+@contextmanager
+def serving(folder=".", fault=lambda name, start: None):
+    """`fault` may wait, and may give a status or "drop". `requests` lists each name and range of bytes."""
+    with Server(("127.0.0.1", 0), Handler) as server:
+        server.folder, server.fault, server.requests = Path(folder).resolve(), fault, []
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
