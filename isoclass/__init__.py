@@ -1,15 +1,57 @@
-"""The classic remote-sensing classifiers, as shell commands.
+"""The classic remote-sensing classifiers. See isoclass-python(1).
 
-Imports point down this list only, and tests/test_layers.py holds them to it:
+The folders are the layers, and imports point down:
 
-    cli
-    pipeline, tools
-    run, cluster, class_report, signature_report, pictures
-    methods
-    io
-    rules, signatures, report and the other modules here
-    kernels, which alone import numba
-    limits, defaults, journal, which import nothing of ours
+    cli        spelling, console and manual synopses; its commands only parse and call
+    tools      a file for each command's work
+    reports    text, JSON, CSV and pictures
+    methods    a file for each classifier
+    scene      what pixels mean: products, band identity, units, fill, masks, sites and samples
+    io         bytes only
+    stats      arithmetic on arrays
+    kernels    the compiled loops
+    runtime    messages, signals, threads and Dask
 """
 
-__version__ = "0.1.0"
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from isoclass.errors import IsoclassError, IsoclassWarning
+from isoclass.version import __version__
+
+if TYPE_CHECKING:
+    from isoclass.methods.evolve import Evolve
+    from isoclass.methods.fuzzy import Fuzzy
+    from isoclass.methods.harmonic import Harmonic
+    from isoclass.methods.hindu import Hindu
+    from isoclass.methods.isodata import IsoData
+    from isoclass.methods.kmeans import KMeans
+    from isoclass.methods.maxlik import MaxLik
+    from isoclass.methods.mindist import MinDist
+    from isoclass.methods.ngclus import NGClus
+    from isoclass.methods.parallelepiped import Parallelepiped
+    from isoclass.methods.rgb import RGB
+    from isoclass.methods.sequential import Sequential
+    from isoclass.methods.shared.model import Model
+    from isoclass.methods.statistical import Statistical
+    from isoclass.methods.threshold import Threshold
+    from isoclass.reports.report import Report
+    from isoclass.tools.open_scene import open
+
+__all__ = [
+    "RGB", "Evolve", "Fuzzy", "Harmonic", "Hindu", "IsoData", "IsoclassError", "IsoclassWarning", "KMeans", "MaxLik",
+    "MinDist", "Model", "NGClus", "Parallelepiped", "Report", "Sequential", "Statistical", "Threshold", "__version__",
+    "open",
+]  # fmt: skip
+_HOMES = {"Model": "methods.shared.model", "Report": "reports.report", "open": "tools.open_scene"}
+
+
+def __getattr__(name: str) -> object:
+    """Each name loads at its first use, so that the command line starts quickly."""
+    if name not in __all__:
+        raise AttributeError(f"module 'isoclass' has no attribute {name!r}")
+    return getattr(import_module(f"isoclass.{_HOMES.get(name, f'methods.{name.lower()}')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

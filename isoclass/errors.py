@@ -2,7 +2,10 @@
 
 
 class IsoclassError(Exception):
-    """Its text names what is at fault, the cause and the remedy, on one line."""
+    """Its text names what is at fault, the cause and the remedy, on one line.
+
+    A parameter is written `name` or `name=value`, which the command line shows as its option.
+    """
 
     status = 1
 
@@ -15,8 +18,8 @@ class OutputExists(FileError):
     """An output is there already, and may not be replaced."""
 
 
-class UsageError(IsoclassError):
-    """The command line is at fault."""
+class UsageError(IsoclassError, ValueError):
+    """A parameter is at fault."""
 
     status = 2
 
@@ -27,9 +30,13 @@ class MethodError(IsoclassError):
     status = 3
 
 
+class IsoclassWarning(UserWarning):
+    """What only the user can judge."""
+
+
 def unexpected(error: Exception) -> IsoclassError:
     if isinstance(error, MemoryError):
-        return IsoclassError("the machine ran out of memory; lower --memory or --threads")
+        return IsoclassError("the machine ran out of memory; lower `memory` or `threads`")
     if isinstance(error, OSError) and error.strerror:
         return IsoclassError(f"{error.filename or 'input or output'} failed ({error.strerror}); check it and try again")
     return IsoclassError(f"unexpected {type(error).__name__} ({error}); please report it, as --traceback shows it")

@@ -4,6 +4,8 @@ UNCLASSIFIED = 0
 NODATA = 255
 MAX_CLASSES = 254
 MAX_BANDS = 1024
+DEFAULT_MEMORY = 1 << 30
+SAMPLE = 250_000  # the pixels that statistics are fitted on by default
 MAX_TABLE_BYTES = 64 << 20
 MAX_SIGNATURE_BYTES = 512 << 20
 # Beyond this a float is some program's spelling of nodata, such as -3.4e38.

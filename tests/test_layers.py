@@ -1,10 +1,12 @@
-"""The folders are the layers: imports point down."""
+"""The folders are the layers: imports point down, and make no cycle."""
 
 import ast
+from graphlib import TopologicalSorter
 
 from support import ROOT
 
-LAYERS = "errors limits defaults runtime kernels stats io scene methods reports tools cli".split()  # noqa: SIM905
+LAYERS = ["errors", "limits", "version", "parameters", "runtime", "kernels", "stats", "io", "scene", "methods"]
+LAYERS += ["reports", "tools", "cli"]
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
     for path in (ROOT / "isoclass").rglob("*.py")
@@ -35,7 +37,11 @@ def height(module):
 def test_imports_point_down():
     assert "isoclass.errors" in INNER["isoclass.scene.scene"]
     upward = {(module, used) for module, names in INNER.items() for used in names if height(used) > height(module)}
-    assert {module for module, _ in upward} <= {"isoclass.runtime.dask_executor"}
+    assert not upward
+
+
+def test_no_import_makes_a_cycle():
+    assert set(TopologicalSorter(INNER).static_order()) == set(INNER)
 
 
 def test_only_the_jit_folder_imports_numba():

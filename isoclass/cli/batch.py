@@ -1,33 +1,35 @@
 """Classify many scenes in one call."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
 from isoclass.cli import console
 from isoclass.cli.batch_reports import Reports
-from isoclass.cli.execute import report_file, resources_for, settings_for
-from isoclass.cli.requests import Options
+from isoclass.cli.classifier_options import Classifying
+from isoclass.cli.execute import resources_for, settings_for
 from isoclass.cli.scene_list import Listed, is_pattern, read_scene_list
 from isoclass.errors import FileError, IsoclassError, OutputExists, UsageError, unexpected
 from isoclass.io.publish import Outputs
 from isoclass.io.raster.dataset import Raster, gdal_environment, gdal_name, local_file
 from isoclass.io.raster.formats import format_of
-from isoclass.io.request import SUFFIX_FORMATS
+from isoclass.io.request import SUFFIX_FORMATS, Job, SceneRequest
 from isoclass.io.signatures.files import read_signatures
+from isoclass.methods.shared.base import Method
 from isoclass.runtime import journal
 from isoclass.runtime.parallel import FAR_AHEAD, Executor, Resources
-from isoclass.tools.classify import Job, classify
+from isoclass.tools.classify import classify
 from isoclass.tools.run import Outcome, Settings, perform
 
 SMALL_SCENE_BYTES = 16 << 20  # such scenes have too few blocks to share out, so whole scenes are
-OWN_INPUTS = ("training", "signatures")
 
 
 @dataclass(frozen=True)
 class Task:
     name: str
+    method: Method
+    scene: SceneRequest
     job: Job
     settings: Settings
 
@@ -39,21 +41,24 @@ class Task:
     @property
     def inputs(self) -> list[str]:
         job = self.job
-        others = *(mask.path for mask in job.scene.masks), job.training and job.training.path, job.signatures
-        return [*(item.path for item in job.scene.inputs), *(path for path in others if path)]
+        others = *(mask.path for mask in self.scene.masks), job.training and job.training.path, job.signatures
+        return [*(item.path for item in self.scene.inputs), *(path for path in others if path)]
 
 
-def run_batch(job_for: Callable[[Options], Job], options: Options) -> None:
-    tasks = [_task(scene, job_for, options) for scene in _scenes(options)]
-    with resources_for(options) as resources, gdal_environment(resources.memory):
-        waiting = _check_before_any_work(tasks, options)
+def run_batch(method: Method, job: Job, shared: Classifying) -> None:
+    """The names in `job` may be patterns, and those of outputs folders."""
+    tasks, reporting = [_task(scene, method, job, shared) for scene in _scenes(shared)], shared.running.reporting
+    with resources_for(shared.running, shared.scheduler) as resources, gdal_environment(resources.memory):
+        if job.signatures and not is_pattern(job.signatures):
+            read_signatures(job.signatures)  # a bad one would fail every scene
+        waiting = _check_before_any_work(tasks, shared)
         folders = {os.path.dirname(path) for task in waiting for path in task.outputs}
         resources.blocks.check_inputs({*folders, *(path for task in waiting for path in task.inputs)})
-        reports = Reports(options["print"], tasks[0].settings.style)
+        reports = Reports(reporting.print, reporting.style)
         failures: list[tuple[str, IsoclassError]] = []
         overtaken = 0
         for outcome, task in zip(journal.track(_outcomes(waiting, resources), "Scenes", len(waiting)), waiting):
-            if isinstance(outcome.error, OutputExists) and options["skip_existing"]:  # another run finished it
+            if isinstance(outcome.error, OutputExists) and shared.skip_existing:  # another run finished it
                 overtaken += 1
                 continue
             for message in outcome.messages:
@@ -75,67 +80,64 @@ def run_batch(job_for: Callable[[Options], Job], options: Options) -> None:
         raise reports.closed_pipe
 
 
-def _scenes(options: Options) -> list[Listed]:
-    if options["input_list"]:
-        if options["inputs"]:
+def _scenes(shared: Classifying) -> list[Listed]:
+    if shared.input_list:
+        if shared.images.inputs:
             raise UsageError("with --input-list, give only OUT, and no other input")
-        return read_scene_list(options["input_list"])
-    if not options["inputs"]:
+        return read_scene_list(shared.input_list)
+    if not shared.images.inputs:
         raise UsageError("name at least one input image, before the output folder; see --help")
-    return [Listed((word,)) for word in options["inputs"]]
+    return [Listed((word,)) for word in shared.images.inputs]
 
 
-def _task(scene: Listed, job_for: Callable[[Options], Job], options: Options) -> Task:
-    format = (options["format"] or "GTiff").replace("COG", "GTiff")
-    in_folder = {
-        "out": "{stem}" + next(suffix for suffix, name in SUFFIX_FORMATS.items() if name == format),
-        "layers": "{stem}_confidence.tif" if "reject" in options else "{stem}_membership.tif",
-        "save_signatures": "{stem}_signatures.json",
-        "print": "{stem}" + (".json" if options["json"] else ".csv" if options["csv"] else ".txt"),
-    }
-    own: Options = options | {"inputs": scene.words}
-    files = [key for key in (*in_folder, *OWN_INPUTS) if own.get(key) and (key != "print" or report_file(own[key]))]
-    for key in files:
-        if key in in_folder and (own[key].endswith("/") or os.path.isdir(own[key])):
-            own[key] = os.path.join(
-                scene.fill(own[key]) if is_pattern(own[key]) else own[key], scene.fill(in_folder[key])
-            )
-        elif is_pattern(own[key]):
-            own[key] = scene.fill(own[key])
-        elif key == "out":
-            raise UsageError(f"{own[key]} is neither a folder nor a pattern; end with one, as in maps/{{stem}}_lc.tif")
-    own["mask"] = [scene.fill(word) if is_pattern(word) else word for word in options["mask"]]
-    if options["scheduler"]:  # workers have another current folder
-        own |= {key: os.path.abspath(own[key]) for key in files if key in in_folder or os.path.exists(own[key])}
-        own |= {key: list(map(_for_workers, own[key])) for key in ("inputs", "mask")}
-    job = job_for(own)
-    job = replace(job, out=replace(job.out, by_position=False), may_be_empty=True)
-    return Task(scene.paths[0], job, settings_for(own))
+def _task(scene: Listed, method: Method, job: Job, shared: Classifying) -> Task:
+    def as_input(word: str) -> str:
+        word = scene.fill(word) if is_pattern(word) else word
+        (path,) = Listed((word,)).paths
+        return gdal_name(path) + word[len(path) :] if shared.scheduler else word  # workers have another current folder
+
+    def as_output(name: str, ending: str) -> str:
+        path = scene.fill(name) if is_pattern(name) else name
+        path = os.path.join(path, scene.stem + ending) if name.endswith("/") or os.path.isdir(name) else path
+        return os.path.abspath(path) if shared.scheduler else path
+
+    if not (is_pattern(out := job.out.path) or out.endswith("/") or os.path.isdir(out)):
+        raise UsageError(f"{out} is neither a folder nor a pattern; end with one, as in maps/{{stem}}_lc.tif")
+    format = (job.out.format or "GTiff").replace("COG", "GTiff")
+    own = replace(
+        job,
+        out=replace(job.out, path=as_output(out, next(end for end, name in SUFFIX_FORMATS.items() if name == format))),
+        layers=job.layers and as_output(job.layers, f"_{method.side_output}.tif"),
+        save_signatures=job.save_signatures and as_output(job.save_signatures, "_signatures.json"),
+        signatures=job.signatures and as_input(job.signatures),
+        training=job.training and replace(job.training, path=as_input(job.training.path)),
+    )
+    extent = replace(shared.images.extent, mask=tuple(map(as_input, shared.images.extent.mask)))
+    words = tuple(map(as_input, scene.words)) if shared.scheduler else scene.words
+    settings = settings_for(shared.running.reporting)
+    report = settings.report_path and as_output(settings.report_path, f".{settings.style.replace('text', 'txt')}")
+    request = replace(shared.images, inputs=words, extent=extent).request
+    return Task(
+        scene.paths[0], method, request, own, replace(settings, report_path=report, resuming=shared.skip_existing)
+    )
 
 
-def _for_workers(word: str) -> str:
-    (path,) = Listed((word,)).paths
-    return gdal_name(path) + word[len(path) :]
-
-
-def _check_before_any_work(tasks: list[Task], options: Options) -> list[Task]:
+def _check_before_any_work(tasks: list[Task], shared: Classifying) -> list[Task]:
     """The tasks to do. No output may clash with another, or with any scene's input."""
-    if options.get("signatures") and not is_pattern(options["signatures"]):
-        read_signatures(options["signatures"])
-    inputs = {options["input_list"] or "", *(local_file(path) for task in tasks for path in task.inputs)}
+    inputs = {shared.input_list or "", *(local_file(path) for task in tasks for path in task.inputs)}
     for path in [path for path in inputs if path.lower().endswith(".vrt")]:
         try:
             inputs |= Raster(path).files()
         except FileError:  # reported when the scene's turn comes
             continue
-    outputs = Outputs(inputs, options["overwrite"])
+    outputs = Outputs(inputs, shared.running.reporting.overwrite)
     waiting = []
     for task in tasks:
         format_of(task.job.out)
-        is_done = options["skip_existing"] and os.path.exists(task.job.out.path)
+        is_done = shared.skip_existing and os.path.exists(task.job.out.path)
         for path in task.outputs:
             try:
-                outputs.check(path, replace=options["skip_existing"])
+                outputs.check(path, replace=shared.skip_existing)
             except UsageError:
                 raise UsageError(f"{path} would be written twice; put {{stem}} or {{parent}} in its name") from None
             except OutputExists as error:
@@ -167,7 +169,7 @@ def _attempt(task: Task, resources: Resources) -> Outcome:
     if task.settings.resuming and os.path.exists(task.job.out.path):
         return Outcome(None, [], OutputExists(task.job.out.path))
     try:
-        outcome = perform(partial(classify, task.job), task.settings, resources, live=False)
+        outcome = perform(partial(classify, task.method, task.scene, task.job), task.settings, resources, live=False)
     except Exception as error:  # one scene must not cost the others
         return Outcome(None, [], unexpected(error))
     return replace(outcome, error=outcome.error and type(outcome.error)(str(outcome.error)))  # causes may not pickle

@@ -2,7 +2,7 @@
 
 import json
 
-from isoclass.cli.execute import NOWHERE, PRINTER, deliver
+from isoclass.cli.delivery import NOWHERE, PRINTER, deliver
 from isoclass.errors import IsoclassError
 from isoclass.reports.report import Column, Table
 

@@ -1,40 +1,27 @@
-"""From a classifier's options to the pipeline."""
+"""Run a classifier on one scene, or on many."""
 
+from dataclasses import replace
 from functools import partial
-from types import ModuleType
 
-from isoclass.cli.execute import execute
-from isoclass.cli.requests import Options, exactly_one, parameters_from, raster_target, scene_request, sites_request
+from isoclass.cli.classifier_options import Classifying, Clustering, Supervision
 from isoclass.errors import UsageError
-from isoclass.tools.classify import Job, classify
+from isoclass.io.request import Job
+from isoclass.methods.shared.base import Method
 
 
-def run_classifier(method: ModuleType, options: Options) -> None:
-    """`method` has a `fit` function and a `Parameters` dataclass."""
-    if "training" in options:
-        exactly_one(options, "training", "signatures")
-    parameters = parameters_from(options, method.Parameters)
-
-    def job_for(own: Options) -> Job:
-        return Job(
-            method.fit,
-            parameters,
-            scene_request(own),
-            raster_target(own),
-            sites_request(own, "training"),
-            own.get("signatures"),
-            own.get("exclude", ()),
-            own.get("save_signatures"),
-            own.get("layers"),
-            tuple(own.get("other_inputs", ())),
-            own.get("by_position", False),
-        )
-
-    if options["each"] or options["input_list"]:
+def run_classifier(
+    method: Method, role: Clustering | Supervision, shared: Classifying, layers: str | None = None
+) -> None:
+    job = role.added_to(Job(shared.out.target, layers=layers))
+    method.check_teachers(job.training is not None, job.signatures is not None)
+    if shared.each or shared.input_list:
         from isoclass.cli.batch import run_batch
 
-        run_batch(job_for, options)
-    elif options["skip_existing"]:
+        run_batch(method, replace(job, out=replace(job.out, by_position=False), may_be_empty=True), shared)
+    elif shared.skip_existing:
         raise UsageError("--skip-existing resumes a batch; add --each or --input-list")
     else:
-        execute(partial(classify, job_for(options)), options)
+        from isoclass.cli.execute import execute
+        from isoclass.tools.classify import classify
+
+        execute(partial(classify, method, shared.images.request, job), shared.running, shared.scheduler)

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from isoclass.runtime import journal, signals
-from isoclass.runtime.text import printable, without_secrets
+from isoclass.runtime.text import as_options, printable, without_secrets
 
 
 class Console(journal.Listener):
@@ -33,7 +33,9 @@ class Console(journal.Listener):
         if sys.stderr.isatty() and not os.environ.get("NO_COLOR"):
             label = click.style(label, fg=colour, bold=True)
         with suppress(OSError):
-            print(f"{self.program}: {label} {without_secrets(printable(text))}", file=sys.stderr, flush=True)
+            print(
+                f"{self.program}: {label} {without_secrets(printable(as_options(text)))}", file=sys.stderr, flush=True
+            )
 
     @contextmanager
     def progress(self, title: str, total: int) -> Iterator[Callable[[], None]]:
@@ -63,12 +65,12 @@ class Console(journal.Listener):
 
 
 CONSOLE = Console()
+signals.cleanups.append(CONSOLE.clear_progress)
 
 
 def install(program: str) -> None:
     CONSOLE.program = program
     journal.listen(CONSOLE)
-    signals.cleanups.append(CONSOLE.clear_progress)
 
 
 def error(text: str) -> None:

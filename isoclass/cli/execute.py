@@ -1,53 +1,65 @@
-"""Run a tool with the shared options, and deliver its report."""
+"""Run a tool with the shared options."""
 
 import ctypes
+import json
 import logging
-import subprocess
-import sys
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 
 import click
 
 from isoclass.cli.console import CONSOLE
-from isoclass.cli.requests import Options
-from isoclass.errors import FileError, UsageError
-from isoclass.io.publish import is_device
-from isoclass.runtime.parallel import DEFAULT_MEMORY, Executor, Resources, Threads, available_cores
+from isoclass.cli.delivery import deliver, report_file
+from isoclass.cli.options import Reporting, Running
+from isoclass.errors import FileError
+from isoclass.io.raster.dataset import gdal_environment
+from isoclass.io.text import read_text
+from isoclass.limits import DEFAULT_MEMORY
+from isoclass.runtime.parallel import Executor, Resources, Threads, available_cores
 from isoclass.tools.run import Settings, Tool, perform
 
-TERMINAL, PRINTER, NOWHERE = "TERM", "LP", "--"
-PRINTER_SECONDS = 60
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
-def execute(tool: Tool, options: Options) -> None:
-    with resources_for(options) as resources:
-        outcome = perform(tool, settings_for(options), resources)
+def execute(tool: Tool, options: Running | Reporting, scheduler: str | None = None) -> None:
+    running = options if isinstance(options, Running) else Running(reporting=options)
+    with resources_for(running, scheduler) as resources:
+        outcome = perform(tool, settings_for(running.reporting), resources)
     if outcome.error:
         raise outcome.error
-    deliver(outcome.report or "", options["print"])
+    deliver(outcome.report or "", running.reporting.print)
 
 
 @contextmanager
-def resources_for(options: Options) -> Iterator[Resources]:
-    CONSOLE.is_quiet = options["quiet"]
-    if not options["traceback"]:
+def resources_for(running: Running, scheduler: str | None) -> Iterator[Resources]:
+    CONSOLE.is_quiet = running.reporting.quiet
+    if not running.reporting.traceback:
         # Libraries' warnings and logs are for programmers.
         warnings.simplefilter("ignore")
         logging.getLogger().addHandler(logging.NullHandler())
     _reuse_freed_blocks()
     with ExitStack() as stack:
-        threads = stack.enter_context(closing(Threads(options.get("threads") or available_cores())))
-        blocks: Executor = threads
-        if options.get("scheduler"):
-            from isoclass.runtime.dask_executor import Cluster
+        threads = stack.enter_context(closing(Threads(running.threads or available_cores())))
+        blocks = stack.enter_context(closing(_cluster(scheduler))) if scheduler else threads
+        yield Resources(blocks, threads, running.memory)
 
-            logging.getLogger("distributed").handlers.clear()
-            logging.getLogger("distributed").addHandler(logging.NullHandler())
-            blocks = stack.enter_context(closing(Cluster(options["scheduler"])))
-        yield Resources(blocks, threads, options.get("memory", DEFAULT_MEMORY))
+
+def _cluster(scheduler: str) -> Executor:
+    from isoclass.runtime.dask_executor import Cluster
+
+    logging.getLogger("distributed").handlers.clear()
+    logging.getLogger("distributed").addHandler(logging.NullHandler())
+    try:
+        is_address = ":" in scheduler and not os.path.exists(scheduler)
+        address = scheduler if is_address else json.loads(read_text(scheduler, 1 << 20))["address"]
+    except (ValueError, KeyError, TypeError):
+        raise FileError(
+            f"{scheduler} is not a Dask scheduler file; give one, or an address like tcp://host:8786"
+        ) from None
+    return Cluster(scheduler, address, partial(gdal_environment, DEFAULT_MEMORY))
 
 
 def _reuse_freed_blocks() -> None:
@@ -57,49 +69,6 @@ def _reuse_freed_blocks() -> None:
         mallopt(M_TRIM_THRESHOLD, 48 << 20)
 
 
-def settings_for(options: Options) -> Settings:
-    if options["json"] and options["csv"]:
-        raise UsageError("give --json or --csv, and not both")
-    style = "json" if options["json"] else "csv" if options["csv"] else "text"
+def settings_for(reporting: Reporting) -> Settings:
     command = click.get_current_context().command.name or ""
-    resuming = options.get("skip_existing", False)
-    return Settings(command, options["overwrite"], style, report_file(options["print"]), resuming)
-
-
-def report_file(destination: str) -> str | None:
-    return None if destination.upper() in (TERMINAL, PRINTER, NOWHERE) or is_device(destination) else destination
-
-
-def deliver(report: str, destination: str) -> None:
-    """A report file is published with the other outputs; this sends the report anywhere else."""
-    if destination == NOWHERE or report_file(destination):
-        return
-    try:
-        if destination.upper() == PRINTER:
-            _spool(report)
-        elif destination.upper() == TERMINAL or destination in ("/dev/stdout", "/dev/stderr"):
-            print(report, end="", file=sys.stderr if destination == "/dev/stderr" else sys.stdout, flush=True)
-        else:
-            with open(destination, "a", encoding="utf-8", errors="surrogateescape") as device:
-                device.write(report)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise _undelivered("lp" if destination.upper() == PRINTER else destination, error.strerror) from error
-
-
-def _spool(report: str) -> None:
-    try:
-        done = subprocess.run(
-            ["lp"], input=report.encode(errors="replace"), capture_output=True, timeout=PRINTER_SECONDS
-        )
-    except subprocess.TimeoutExpired:
-        raise _undelivered("lp", f"no answer in {PRINTER_SECONDS} s") from None
-    if done.returncode:
-        raise _undelivered("lp", done.stderr.decode(errors="replace").strip() or f"status {done.returncode}")
-
-
-def _undelivered(place: str, cause: str | None) -> FileError:
-    return FileError(
-        f"the report could not go to {place} ({cause}), but all other outputs are complete; try PRINT=FILE"
-    )
+    return Settings(command, reporting.overwrite, reporting.style, report_file(reporting.print))

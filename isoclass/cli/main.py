@@ -7,10 +7,11 @@ from importlib import import_module
 
 import click
 
-from isoclass import __version__
 from isoclass.cli import console
+from isoclass.cli.commands.classifiers import EXAMPLES, classifier
 from isoclass.errors import IsoclassError, UsageError, unexpected
 from isoclass.runtime import signals
+from isoclass.version import __version__
 
 PURPOSES = {
     "The classic classifiers": ("isodata", "kmeans", "hindu", "mindist", "parallelepiped", "maxlik"),
@@ -40,6 +41,8 @@ class Commands(click.Group):
 
 
 def command(name: str) -> click.Command:
+    if name in map(str.lower, EXAMPLES):
+        return classifier(name)
     return getattr(import_module(f"isoclass.cli.commands.{name}"), name)
 
 

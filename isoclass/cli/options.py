@@ -1,228 +1,204 @@
 """Options that commands share, so that a name means one thing everywhere."""
 
-from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import click
 
-from isoclass import defaults
 from isoclass.cli import values
-from isoclass.cli.classic import CLASSIC_NAMES, ClassicCommand
-from isoclass.io.request import FORMATS
+from isoclass.cli.classic import NAMED, ORDER
+from isoclass.errors import UsageError
+from isoclass.io.request import Format, Input, MapRequest, MaskRequest, RasterTarget, SceneRequest, SitesRequest
+from isoclass.limits import DEFAULT_MEMORY
+from isoclass.parameters import REQUIRED, parameter
 
-Decorator = Callable[[Any], Any]
-
-
-def option(*names: str, parse: values.Parser | None = None, help: str, **settings: Any) -> Decorator:
-    """A click option whose help names its default and its classic spelling."""
-    if parse:
-        settings["type"] = values.Parsed(parse, settings["metavar"])
-    if "default" in settings:
-        help += f" Default: {settings['default']}."
-    if classic := [
-        name for name, spelling in CLASSIC_NAMES.items() if spelling in names and spelling != f"--{name.lower()}"
-    ]:
-        help += f" Classic name: {classic[0]}."
-    return click.option(*names, help=help, **settings)
+Bands = tuple[int | str, ...] | None
 
 
-def choice(name: str, *choices: str, help: str, **settings: Any) -> Decorator:
-    kind = click.Choice(choices, case_sensitive=False)
-    return option(*name.split(), type=kind, metavar="|".join(choices), help=help, **settings)
+def file(help: str, default: Any = None, **more: Any) -> Any:
+    return parameter(default, help, "FILE", kind="file", **more)
 
 
-def flag(*names: str, help: str) -> Decorator:
-    return option(*names, is_flag=True, help=help)
+def argument(metavar: str, default: Any = REQUIRED) -> Any:
+    return parameter(default, "", metavar, kind="argument", is_repeatable="..." in metavar)
 
 
-def file(*names: str, help: str, **settings: Any) -> Decorator:
-    return option(*names, type=click.Path(readable=False), metavar="FILE", help=help, **settings)
+def repeatable(help: str, metavar: str, parse: values.Parser = str) -> Any:
+    return parameter((), f"{help} Repeatable.", metavar, parse=parse, is_repeatable=True)
 
 
-def argument(name: str, metavar: str, **settings: Any) -> Decorator:
-    return click.argument(name, metavar=metavar, type=click.Path(readable=False), **settings)
-
-
-def group(*decorators: Decorator) -> Decorator:
-    def apply(function: Any) -> Any:
-        for decorator in reversed(decorators):
-            function = decorator(function)
-        return function
-
-    return apply
-
-
-def command(example: str) -> Decorator:
-    return click.command(cls=ClassicCommand, epilog=f"\b\nExample:\n  isoclass {example}", no_args_is_help=True)
-
-
-inputs = argument("inputs", "IN...", nargs=-1)
-out = argument("out", "OUT")
-class_map = argument("map", "MAP")
-
-bands = option(
-    "-b", "--bands", parse=values.bands, metavar="1,2,4-6", help="Bands of the stack, from 1 or by name, as in red,nir."
-)
-signature_bands = option(
-    "-b", "--bands", parse=values.bands, metavar="1,2,4-6", help="Bands of the signatures, from 1 or by name."
-)
-extent = group(
-    option(
-        "--window", parse=values.window, metavar="COL,ROW,WIDTH,HEIGHT", help="Part of the image, in pixels from 0."
-    ),
-    option("--bbox", parse=values.bbox, metavar="W,S,E,N", help="Part of the image, in its own CRS."),
-    file(
-        "--mask",
-        multiple=True,
-        help="Work only inside polygons, where a raster is not 0, or where a quality layer is clear. Repeatable.",
-    ),
-    option(
-        "--mask-values",
-        parse=values.several(values.whole()),
-        multiple=True,
-        metavar="4,5,6",
-        help="Keep only these mask values.",
-    ),
-    option(
-        "--mask-bits",
-        parse=values.several(values.whole(0, 31)),
-        multiple=True,
-        metavar="1,2,3",
-        help="Drop pixels whose mask value has any of these bits set, counted from 0.",
-    ),
-    option(
-        "--nodata",
-        parse=values.nodata,
-        metavar="VALUE,...|none",
-        help="Override the nodata value of the inputs, and the search for fill.",
-    ),
-)
-scene = group(bands, extent)
-sites = group(
-    option("--field", metavar="NAME", help="The attribute that holds the class, where there is a choice."),
-    option("--layer", metavar="NAME", help="The layer that holds the sites, where there is a choice."),
-    option("--sites-crs", metavar="CRS", help="The CRS of the polygons or points, such as EPSG:4326."),
-)
-by_position = flag("--by-position", help="Pair the bands with the saved ones as they stand, whatever their names.")
-exclude = option("--exclude", multiple=True, metavar="CLASS", help="Leave out a class, by name or number. Repeatable.")
-image_format = group(
-    choice("-f --format", *FORMATS, help="The format of OUT. Default: by its extension, else GTiff."),
-    option("--co", parse=values.pair, multiple=True, metavar="KEY=VALUE", help="A GDAL creation option. Repeatable."),
-)
-reporting = group(
-    option(
-        "--print",
-        metavar="TERM|LP|FILE|--",
-        default="TERM",
-        help="Where the report goes: standard output, the lp spooler, a file, or nowhere.",
-    ),
-    flag("--json", help="The report as JSON."),
-    flag("--csv", help="The report's table as CSV."),
-    flag("--overwrite", help="Replace outputs that exist."),
-    flag("-q", "--quiet", help="No progress and no notes; warnings and errors still show."),
-    flag("--traceback", help="Show the Python traceback of an error, and what GDAL prints."),
-)
-running = group(
-    option(
-        "-j",
-        "--threads",
-        parse=values.whole(1, 1024),
-        metavar="N",
-        help="Threads to work in. Default: the cores that may be used.",
-    ),
-    option("--memory", parse=values.size, metavar="SIZE", default="1G", help="Memory for pixel data."),
-    reporting,
-)
-batch = group(
-    flag("--each", help="Classify each input on its own. OUT is a folder, or a pattern with {stem}."),
-    file("--input-list", help="As --each, with a scene on each line of this file; - is standard input."),
-    flag("--skip-existing", help="Pass over scenes whose OUT exists."),
-    option("--scheduler", metavar="ADDRESS|FILE", help="Work on this Dask cluster."),
-)
-classifier = group(inputs, out, scene, image_format, batch, running)
-
-standardize = flag("--standardize", help="Give every band the same spread, for stacks in unlike units.")
-clusterer = group(
-    standardize,
-    choice("--assign", "mindist", "maxlik", help="The rule that labels the image. Default: the method's own."),
-    file("--save-signatures", help="Save the clusters, to apply them to other scenes."),
-    classifier,
-)
-sample = option(
-    "--sample", parse=values.sample, metavar="N|all", default=str(defaults.SAMPLE), help="Pixels to fit on."
-)
-seed = option("--seed", parse=values.whole(0), metavar="N", default="0", help="Seed of the random numbers.")
-
-
-def training(**settings: Any) -> Decorator:
-    return file("--training", help="Training sites: a label raster, polygons or points.", **settings)
-
-
-supervised = group(
-    training(),
-    file("--signatures", help="Saved signatures, in place of --training."),
-    by_position,
-    sites,
-    exclude,
-    classifier,
-)
-
-
-def classes(help: str, **settings: Any) -> Decorator:
-    return option("--classes", parse=values.class_count, metavar="N", help=help, **settings)
-
-
-def minmaxcl(help: str = "The fewest and the most clusters.", **settings: Any) -> Decorator:
-    return option("--minmaxcl", parse=values.class_range, metavar="MIN,MAX", help=help, **settings)
-
-
-def max_distance(help: str) -> Decorator:
-    return option("--max-distance", parse=values.number(0), metavar="X", help=help)
-
-
-def stdev(default: str) -> Decorator:
-    help = f"Boxes reach N deviations from the mean. Default: {default}."
-    return option("--stdev", parse=values.number(0, ends="(]"), metavar="N", help=help)
-
-
-def min_size(help: str, **settings: Any) -> Decorator:
-    return option("--min-size", parse=values.amount, metavar="N|P%", help=help, **settings)
-
-
-def iterating(iterations: int, change: float, init: str) -> Decorator:
-    return group(
-        option(
-            "--iterations",
-            parse=values.whole(1, 100_000),
-            metavar="N",
-            default=str(iterations),
-            help="The most iterations.",
-        ),
-        option(
-            "--change",
-            parse=values.number(0, 100),
-            metavar="PERCENT",
-            default=str(change),
-            help="Stop when under this share of the pixels change cluster.",
-        ),
-        choice("--init", "diagonal", "principal", "kmeans++", default=init, help="How the starting means are placed."),
-        file("--signatures", help="Start from the means of these signatures."),
-        by_position,
+def bands(of: str) -> Bands:
+    return parameter(
+        None, f"Bands of the {of}, from 1 or by name, as in red,nir.", "1,2,4-6", short="-b", parse=values.bands
     )
 
 
-def like_kmeans(method: str) -> Decorator:
-    return group(
-        classes(f"The number of classes. Default: {defaults.CLASSES}."),
-        iterating(defaults.ITERATIONS, defaults.CHANGE, "kmeans++"),
-        option(
-            "--restarts",
-            parse=values.whole(1, 1000),
-            metavar="N",
-            default=str(defaults.RESTARTS[method]),
-            help="Starts of kmeans++ to try.",
-        ),
-        sample,
-        seed,
-        clusterer,
+def exclude() -> tuple[str, ...]:
+    return repeatable("Leave out a class, by name or number.", "CLASS")
+
+
+def by_position() -> bool:
+    return parameter(False, "Pair the bands with the saved ones as they stand, whatever their names.")
+
+
+@dataclass(frozen=True)
+class Extent:
+    """The part of an image to work on."""
+
+    window: tuple[int, int, int, int] | None = parameter(
+        None, "Part of the image, in pixels from 0.", "COL,ROW,WIDTH,HEIGHT", 0
     )
+    bbox: tuple[float, float, float, float] | None = parameter(None, "Part of the image, in its own CRS.", "W,S,E,N")
+    mask: tuple[str, ...] = file(
+        "Work only inside polygons, where a raster is not 0, or where a quality layer is clear. Repeatable.",
+        (),
+        is_repeatable=True,
+    )
+    mask_values: tuple[tuple[int, ...], ...] = repeatable(
+        "Keep only these mask values.", "4,5,6", values.whole_numbers(-(2**31))
+    )
+    mask_bits: tuple[tuple[int, ...], ...] = repeatable(
+        "Drop pixels whose mask value has any of these bits set, counted from 0.", "1,2,3", values.whole_numbers(0, 31)
+    )
+    nodata: tuple[float, ...] | None = parameter(
+        None, "Override the nodata value of the inputs, and the search for fill.", "VALUE,...|none", parse=values.nodata
+    )
+
+    def __post_init__(self) -> None:
+        if self.window and not all(self.window[2:]):
+            raise UsageError("the width and height of --window must be at least 1")
+        if self.bbox and (self.bbox[0] >= self.bbox[2] or self.bbox[1] >= self.bbox[3]):
+            raise UsageError("give --bbox as west, south, east, north, with west under east and south under north")
+        if (self.mask_values or self.mask_bits) and not self.mask:
+            raise UsageError("--mask-values and --mask-bits need a --mask; add one")
+
+    def request(self, words: tuple[str, ...], bands: Bands = None) -> SceneRequest:
+        if not words:
+            raise UsageError("name at least one input image, before any output; see --help")
+        inputs, windows = zip(*map(_image, words))
+        parts = {*windows, self.window} - {None}
+        if len(parts) + bool(self.bbox) > 1:
+            raise UsageError(
+                "the part of the image is given in two ways; keep one of --window, --bbox and (SL,SS,NL,NS)"
+            )
+        return SceneRequest(inputs, bands, next(iter(parts), None), self.bbox, self._masks(), self.nodata)
+
+    def _masks(self) -> tuple[MaskRequest, ...]:
+        """Values and bits that are given between masks go with the one before them; otherwise with all."""
+        order = click.get_current_context().meta[ORDER] if self.mask_values or self.mask_bits else []
+        owners = {
+            flag: [order[:at].count("--mask") - 1 for at, word in enumerate(order) if word == flag]
+            for flag in ("--mask-values", "--mask-bits")
+        }
+        is_shared = {owner for each in owners.values() for owner in each} <= {-1, len(self.mask) - 1}
+
+        def own(place: int, lists: tuple[tuple[int, ...], ...], flag: str) -> tuple[int, ...]:
+            return sum((each for each, owner in zip(lists, owners[flag]) if is_shared or max(owner, 0) == place), ())
+
+        masks = []
+        for place, word in enumerate(self.mask):
+            item, window = _image(word)
+            if window or len(item.bands or ()) > 1:
+                raise UsageError(f"{word}: a mask is one band of a whole file; write it as FILE(:8)")
+            rule = own(place, self.mask_values, "--mask-values"), own(place, self.mask_bits, "--mask-bits")
+            masks.append(MaskRequest(item.path, *rule, item.bands[0] if item.bands else None))
+        return tuple(masks)
+
+
+def _image(word: str) -> tuple[Input, tuple[int, ...] | None]:
+    try:
+        return values.image(word)
+    except ValueError as error:
+        raise UsageError(f"{word}: {error}") from None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Images:
+    inputs: tuple[str, ...] = argument("IN...", ())
+    bands: Bands = bands("stack")
+    extent: Extent
+
+    @property
+    def request(self) -> SceneRequest:
+        return self.extent.request(self.inputs, self.bands)
+
+
+Zero = Literal["unclassified", "class"] | None
+
+
+def zero() -> Zero:
+    return parameter(None, "What 0 means in another program's map. Default: by its class names and nodata value.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Map:
+    map: str = argument("MAP")
+    zero: Zero = zero()
+    extent: Extent
+
+    @property
+    def request(self) -> MapRequest:
+        return MapRequest(**vars(self.extent.request((self.map,))), zero=self.zero)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImageOut:
+    out: str = argument("OUT")
+    format: Format | None = parameter(None, "The format of OUT. Default: by its extension, else GTiff.", short="-f")
+    co: tuple[tuple[str, str], ...] = repeatable("A GDAL creation option.", "KEY=VALUE", values.pair)
+
+    @property
+    def target(self) -> RasterTarget:
+        return replace(output_named(self.out), format=self.format, options=self.co)
+
+
+def output_named(path: str) -> RasterTarget:
+    return RasterTarget(path, by_position="OUT" not in click.get_current_context().meta.get(NAMED, ()))
+
+
+@dataclass(frozen=True)
+class SiteChoice:
+    field: str | None = parameter(None, "The attribute that holds the class, where there is a choice.", "NAME")
+    layer: str | None = parameter(None, "The layer that holds the sites, where there is a choice.", "NAME")
+    sites_crs: str | None = parameter(None, "The CRS of the polygons or points, such as EPSG:4326.", "CRS")
+
+    def request(self, path: str) -> SitesRequest:
+        return SitesRequest(path, self.field, self.layer, self.sites_crs)
+
+    def optional(self, path: str | None, flag: str) -> SitesRequest | None:
+        if path is None and self != SiteChoice(None, None, None):
+            raise UsageError(f"--field, --layer and --sites-crs go with {flag}; drop them, or add it")
+        return None if path is None else self.request(path)
+
+
+def training(default: Any = None) -> Any:
+    return file("Training sites: a label raster, polygons or points.", default)
+
+
+@dataclass(frozen=True)
+class Reporting:
+    print: str = parameter(
+        "TERM", "Where the report goes: standard output, the lp spooler, a file, or nowhere.", "TERM|LP|FILE|--"
+    )
+    json: bool = parameter(False, "The report as JSON.")
+    csv: bool = parameter(False, "The report's table as CSV.")
+    overwrite: bool = parameter(False, "Replace outputs that exist.")
+    quiet: bool = parameter(False, "No progress and no notes; warnings and errors still show.", short="-q")
+    traceback: bool = parameter(False, "Show the Python traceback of an error, and what GDAL prints.")
+
+    def __post_init__(self) -> None:
+        if self.json and self.csv:
+            raise UsageError("give --json or --csv, and not both")
+
+    @property
+    def style(self) -> str:
+        return "json" if self.json else "csv" if self.csv else "text"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Running:
+    threads: int | None = parameter(
+        None, "Threads to work in. Default: the cores that may be used.", "N", 1, 1024, short="-j"
+    )
+    memory: int = parameter(DEFAULT_MEMORY, "Memory for pixel data. Default: 1G.", "SIZE", parse=values.size)
+    reporting: Reporting

@@ -1,24 +1,25 @@
-"""Parsers for option values. Each takes text, and raises ValueError with what is expected."""
+"""From the text of options to values. A parser raises ValueError with what it expects."""
 
-import math
 import os
 import re
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, Literal, get_args, get_origin
 
 import click
 
-from isoclass.io.request import Amount, Input
-from isoclass.limits import MAX_BANDS, MAX_CLASSES
+from isoclass.io.request import Input
+from isoclass.limits import MAX_BANDS
+from isoclass.parameters import alternatives
 
 Parser = Callable[[str], Any]
-LARGEST_WHOLE = 2**53
+
 _CLASSIC_SUFFIX = re.compile(r"(?P<path>.+?)\s*\((?P<window>[-\d\s,.]*)(?::(?P<bands>[-\w\s,]*))?\)", re.DOTALL)
 
 
 class Parsed(click.ParamType):
-    def __init__(self, parser: Parser, name: str) -> None:
-        self.parser, self.name = parser, name
+    def __init__(self, parser: Parser, name: str, choices: Sequence[str]) -> None:
+        self.parser, self.name, self.choices = parser, name, choices
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         try:
@@ -26,35 +27,46 @@ class Parsed(click.ParamType):
         except ValueError as error:
             self.fail(f"{value[:60]!r}: {error}", param, ctx)
 
-
-def whole(low: int = -LARGEST_WHOLE, high: int = LARGEST_WHOLE) -> Parser:
-    def parse(text: str) -> int:
-        if not re.fullmatch(r"\s*[+-]?\d{1,17}\s*", text, re.ASCII) or not low <= int(text) <= high:
-            raise ValueError(f"give a whole number{_span(low, high)}")
-        return int(text)
-
-    return parse
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[Any]:
+        return click.Choice(self.choices).shell_complete(ctx, param, incomplete)
 
 
-def number(low: float = -math.inf, high: float = math.inf, ends: str = "[]") -> Parser:
-    """`ends` says which bounds are allowed, as intervals are written."""
+def by_type(kind: Any) -> Parser:
+    """Text that is not of the type stays text, for the parameter's own check to refuse."""
 
-    def parse(text: str) -> float:
-        try:
-            value = float(text)
-        except ValueError:
-            value = math.nan
-        is_end = (value == low and ends[0] == "(") or (value == high and ends[1] == ")")
-        if not (low <= value <= high and abs(value) < 1e100) or is_end:
-            excluded = " and ".join(f"{end:g}" for end, mark in zip((low, high), ends) if mark in "()")
-            raise ValueError(f"give a number{_span(low, high)}{f', other than {excluded}' if excluded else ''}")
-        return value
+    def parse(text: str) -> Any:
+        for each in alternatives(kind):
+            if get_origin(each) is Literal:
+                for choice in get_args(each):
+                    if str(choice).lower() == text.strip().lower():
+                        return choice
+            elif get_origin(each) is tuple and get_args(each)[0] is not str:
+                return tuple(map(by_type(get_args(each)[0]), items(text)))
+            elif each in (int, float) and "_" not in text:
+                with suppress(ValueError):
+                    return each(text)
+        return text
 
     return parse
 
 
-def _span(low: float, high: float) -> str:
-    return (f" from {low:g}" if low > -LARGEST_WHOLE else "") + (f" to {high:g}" if high < LARGEST_WHOLE else "")
+def as_text(value: Any) -> str:
+    return (
+        ",".join(map(as_text, value))
+        if isinstance(value, tuple)
+        else f"{value:g}"
+        if isinstance(value, float)
+        else str(value)
+    )
+
+
+def whole_numbers(low: int, high: int = 2**53) -> Parser:
+    def parse(text: str) -> tuple[int, ...]:
+        if not all(re.fullmatch(r"[+-]?\d{1,17}", each, re.ASCII) and low <= int(each) <= high for each in items(text)):
+            raise ValueError(f"give whole numbers from {low}{f' to {high}' * (high < 2**53)}, with commas between")
+        return tuple(map(int, items(text)))
+
+    return parse
 
 
 def items(text: str) -> list[str]:
@@ -63,18 +75,6 @@ def items(text: str) -> list[str]:
     if text[:1] + text[-1:] in ("()", "[]"):
         text = text[1:-1]
     return re.split(r"\s*,\s*|\s+", text.strip())
-
-
-def several(parser: Parser, count: int | None = None, rising: bool = False) -> Parser:
-    def parse(text: str) -> tuple[Any, ...]:
-        values = tuple(map(parser, items(text)))
-        if count and len(values) != count:
-            raise ValueError(f"give {count} values, with commas between")
-        if rising and sorted(values) != list(values):
-            raise ValueError("give the lower value first")
-        return values
-
-    return parse
 
 
 def bands(text: str) -> tuple[int | str, ...]:
@@ -93,20 +93,6 @@ def bands(text: str) -> tuple[int | str, ...]:
     return tuple(chosen)
 
 
-def window(text: str) -> tuple[int, ...]:
-    values = several(whole(0), 4)(text)
-    if not all(values[2:]):
-        raise ValueError("the width and height must be at least 1")
-    return values
-
-
-def bbox(text: str) -> tuple[float, ...]:
-    west, south, east, north = values = several(number(), 4)(text)
-    if west >= east or south >= north:
-        raise ValueError("give west, south, east, north, with west under east and south under north")
-    return values
-
-
 def nodata(text: str) -> tuple[float, ...]:
     try:
         return () if text.strip().lower() in ("none", "--") else tuple(map(float, items(text)))
@@ -120,31 +106,6 @@ def size(text: str) -> int:
     if count < 1024 or (match and not match[2] and count < 1 << 16):
         raise ValueError("give a size with its unit, such as 512M or 2G")
     return count
-
-
-def sample(text: str) -> int | str:
-    try:
-        return "all" if text.strip().lower() == "all" else whole(1)(text)
-    except ValueError:
-        raise ValueError("give a number of pixels, or all") from None
-
-
-def amount(text: str) -> Amount:
-    if text.strip().endswith("%"):
-        return Amount(number(0, 100)(text.strip()[:-1]), is_percent=True)
-    try:
-        return Amount(whole(0)(text))
-    except ValueError:
-        raise ValueError("give a number of pixels, or a percentage such as 0.5%") from None
-
-
-def cell_widths(text: str) -> tuple[int, int, int]:
-    """Initial, minimum and maximum; one value stands for all three."""
-    widths = several(whole(1, 256))(text)
-    initial, narrowest, widest = widths * 3 if len(widths) == 1 else several(whole(1, 256), 3)(text)
-    if not narrowest <= initial <= widest:
-        raise ValueError("NLEVBIN is initial,minimum,maximum, and needs minimum <= initial <= maximum")
-    return initial, narrowest, widest
 
 
 def pair(text: str) -> tuple[str, str]:
@@ -162,12 +123,8 @@ def image(text: str) -> tuple[Input, tuple[int, ...] | None]:
     part = None
     if match["window"].strip():
         try:
-            line, column, lines, columns = several(whole(1), 4)(match["window"])
+            line, column, lines, columns = whole_numbers(1)(match["window"])
         except ValueError:
             raise ValueError("a window is (start line, start sample, lines, samples), each from 1") from None
         part = (column - 1, line - 1, columns, lines)
     return Input(match["path"], None if match["bands"] is None else bands(match["bands"])), part
-
-
-class_count = whole(1, MAX_CLASSES)
-class_range = several(class_count, 2, rising=True)

@@ -13,12 +13,13 @@ import stat
 import tempfile
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from glob import escape, glob
 
 from isoclass.errors import FileError, OutputExists, UsageError
 from isoclass.runtime import signals
+from isoclass.runtime.stamps import check_unchanged, stamp
 
 STAGING_PREFIX = ".isoclass-"
 
@@ -185,22 +186,8 @@ def identity(path: str) -> object:
     return status.st_dev, status.st_ino
 
 
-def stamp(path: str) -> object:
-    """Differs after any change to a file. None for what is no regular file."""
-    if not os.path.isfile(path):
-        return None
-    status = os.stat(path)
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-def check_unchanged(stamps: Mapping[str, object]) -> None:
-    for path, before in sorted(stamps.items()):
-        if before is not None and stamp(path) != before:
-            raise FileError(f"{path} changed while it was being read; run again once it is complete")
-
-
 def _exists(path: str) -> FileError:
-    return OutputExists(f"{path} exists; choose another name, or replace it with --overwrite")
+    return OutputExists(f"{path} exists; choose another name, or replace it with `overwrite`")
 
 
 def _unwritable(path: str, cause: str | None) -> FileError:

@@ -22,6 +22,7 @@ PATIENCE = {
     "GDAL_HTTP_LOW_SPEED_LIMIT": "1",
 }
 _REMOTE = re.compile(r"\b(https?|ftp|s3|gs|az)://|/vsi(curl|s3|gs|az|adls|oss|swift|webhdfs)")
+_lock = threading.Lock()
 _GAVE_UP = re.compile(r"response code on .*: (0|408|429|5\d\d)$|signalled an error")
 
 
@@ -47,6 +48,8 @@ def unfetched(path: str, cause: str) -> FileError:
 
 
 class _Troubles(logging.Handler):
+    usual_level = logging.NOTSET
+
     def __init__(self) -> None:
         super().__init__()
         self.texts: list[str] = []
@@ -64,8 +67,11 @@ class _Troubles(logging.Handler):
 def every_request_answered(path: str) -> Iterator[None]:
     """GDAL takes a mask or a sidecar that a server failed to send for one that is not there, and only logs it."""
     handler, logger = _Troubles(), logging.getLogger("rasterio")
-    logger.setLevel(min(logger.getEffectiveLevel(), logging.INFO))  # the level at which rasterio logs GDAL's errors
-    logger.addHandler(handler)
+    with _lock:
+        if not any(isinstance(each, _Troubles) for each in logger.handlers):
+            _Troubles.usual_level = logger.level
+            logger.setLevel(min(logger.getEffectiveLevel(), logging.INFO))  # at which rasterio logs GDAL's errors
+        logger.addHandler(handler)
     try:
         with rasterio.Env():  # which has GDAL's messages logged in this thread too
             yield
@@ -74,6 +80,9 @@ def every_request_answered(path: str) -> Iterator[None]:
             raise
         raise unfetched(path, handler.texts[-1]) from error
     finally:
-        logger.removeHandler(handler)
+        with _lock:
+            logger.removeHandler(handler)
+            if not any(isinstance(each, _Troubles) for each in logger.handlers):
+                logger.setLevel(_Troubles.usual_level)
     if handler.has_failed and handler.texts:
         raise unfetched(path, handler.texts[-1])

@@ -1,8 +1,10 @@
 """What a user asks to read. Free of heavy imports, since the command line builds it."""
 
 from dataclasses import dataclass
+from typing import Literal, get_args
 
-FORMATS = ("GTiff", "COG", "ENVI", "HFA", "PCIDSK", "PNG")
+Format = Literal["GTiff", "COG", "ENVI", "HFA", "PCIDSK", "PNG"]
+FORMATS = get_args(Format)
 SUFFIX_FORMATS = {".tif": "GTiff", ".tiff": "GTiff", ".img": "HFA", ".pix": "PCIDSK", ".png": "PNG"}
 SUFFIX_FORMATS |= dict.fromkeys((".dat", ".envi", ".bsq", ".bil", ".bip"), "ENVI")
 
@@ -32,6 +34,11 @@ class SceneRequest:
 
 
 @dataclass(frozen=True)
+class MapRequest(SceneRequest):
+    zero: Literal["class", "unclassified"] | None = None  # overrules what the file suggests
+
+
+@dataclass(frozen=True)
 class SitesRequest:
     """Training, reference or seed sites: a label raster, polygons or points."""
 
@@ -51,8 +58,14 @@ class RasterTarget:
 
 
 @dataclass(frozen=True)
-class Amount:
-    """A number of pixels, or a percentage of them."""
+class Job:
+    """The files of a classifier's run, apart from its image."""
 
-    value: float
-    is_percent: bool = False
+    out: RasterTarget
+    training: SitesRequest | None = None
+    signatures: str | None = None
+    by_position: bool = False
+    exclude: tuple[str, ...] = ()
+    save_signatures: str | None = None
+    layers: str | None = None  # the rule's side output, such as confidence
+    may_be_empty: bool = False  # in a series, a scene that its mask covers gets a map of nodata

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from isoclass.kernels.jit.native import kernel
+from isoclass.kernels.jit.native import check_shapes, kernel
 
 TAIL_IS_ZERO = 1400.0  # exp(-x / 2) underflows soon after, and the tail is nil for any permitted band count
 
@@ -12,6 +12,7 @@ TAIL_IS_ZERO = 1400.0  # exp(-x / 2) underflows soon after, and the tail is nil 
 def chi_square_tail(
     squares: np.ndarray, valid: np.ndarray, degrees_of_freedom: int, dtype: type = np.float32
 ) -> np.ndarray:
+    check_shapes(n=(squares, valid))
     tails: np.ndarray = np.empty(len(squares), dtype)
     _tail(
         squares,

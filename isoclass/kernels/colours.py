@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from isoclass.kernels.jit.native import kernel
+from isoclass.kernels.jit.native import check_shapes, kernel
 from isoclass.limits import NODATA
 
 
@@ -16,6 +16,9 @@ class ColourTable:
         return ColourTable, ()  # a worker learns its own
 
     def recall(self, pixels: np.ndarray, valid: np.ndarray) -> np.ndarray:
+        check_shapes(bn=pixels, n=valid, b=np.empty(3))
+        if pixels.dtype != np.uint8:
+            raise ValueError("colours are BYTE")
         labels = np.empty(len(valid), np.uint8)
         _recall(pixels, valid, self._labels.reshape(-1), labels)
         return labels

@@ -2,16 +2,22 @@
 
 import numpy as np
 
-from isoclass.kernels.jit.native import kernel
+from isoclass.kernels.jit.native import check_indices, check_shapes, kernel
 
 # Maps hold long runs of one class; spreading a run over several counters keeps additions from queueing.
 WAYS = 8
 
 
+def _bytes(labels: np.ndarray) -> np.ndarray:
+    if labels.dtype != np.uint8:
+        raise ValueError(f"labels are BYTE, and not {labels.dtype}")
+    return labels
+
+
 def count_labels(labels: np.ndarray) -> np.ndarray:
     """The 256 counts of a BYTE array."""
     counts = np.zeros((WAYS, 256), np.int64)
-    _count(labels.reshape(-1), counts)
+    _count(_bytes(labels).reshape(-1), counts)
     return counts.sum(0)
 
 
@@ -30,6 +36,8 @@ def weigh_labels(labels: np.ndarray, knots: np.ndarray, weights: np.ndarray) -> 
 
     The knots rise from 0 to the width of `labels`.
     """
+    check_shapes(rc=_bytes(labels), k=knots, rk=weights)
+    check_indices(knots, labels.shape[1] + 1)
     sums = np.zeros((WAYS, 256))
     _weigh(labels, knots, np.ascontiguousarray(weights), sums)
     return sums.sum(0)
@@ -48,6 +56,7 @@ def _weigh(labels: np.ndarray, knots: np.ndarray, weights: np.ndarray, sums: np.
 
 def sum_by_label(pixels: np.ndarray, labels: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray]:
     """Counts and band sums of the pixels with labels 0 to classes - 1."""
+    check_shapes(bn=pixels, n=_bytes(labels))
     sums = np.zeros((classes, len(pixels) + 1))
     _sum(pixels, labels, sums)
     return sums[:, -1], sums[:, :-1]
@@ -66,6 +75,7 @@ def _sum(pixels: np.ndarray, labels: np.ndarray, sums: np.ndarray) -> None:
 
 def spread_by_label(pixels: np.ndarray, labels: np.ndarray, centres: np.ndarray, scales: np.ndarray) -> np.ndarray:
     """Per label: the sum of squared offsets from its centre in each scaled band, then the sum of distances."""
+    check_shapes(bn=pixels, n=_bytes(labels), kb=centres, b=scales)
     sums = np.zeros((len(centres), len(pixels) + 1))
     _spread(pixels, labels, np.ascontiguousarray(centres), scales, sums)
     return sums
@@ -86,6 +96,8 @@ def _spread(pixels: np.ndarray, labels: np.ndarray, centres: np.ndarray, scales:
 
 def count_pairs(labels: np.ndarray, at: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """How often each BYTE label at positions `at` meets each BYTE code, as (256, 256)."""
+    check_shapes(n=(at, _bytes(codes)))
+    check_indices(at, _bytes(labels).size)
     counts = np.zeros((256, 256), np.int64)
     _count_pairs(labels.reshape(-1), at, codes, counts)
     return counts

@@ -20,7 +20,7 @@ from isoclass.kernels.jit.lanes import (
     store,
     where,
 )
-from isoclass.kernels.jit.native import Fixed, helper, kernel, unrolled
+from isoclass.kernels.jit.native import Fixed, check_shapes, helper, kernel, unrolled
 from isoclass.limits import NODATA, UNCLASSIFIED
 
 
@@ -51,6 +51,17 @@ class Discriminant:
     sole_box: bool = False  # a pixel in several boxes stays unclassified
     offsets: np.ndarray = field(default_factory=lambda: np.empty(0))  # CHORD only: added after `scales`
 
+    def __post_init__(self) -> None:
+        classes, bands = self.centres.shape
+        needs = {
+            Metric.GAUSSIAN: [(self.whitening, (classes, bands, bands)), (self.penalties, (classes,))],
+            Metric.POOLED: [(self.whitening, (1, bands, bands))],
+            Metric.CHORD: [(self.offsets, (bands,))],
+        }.get(self.metric, [])
+        for array, shape in needs + ([] if self.boxes is None else [(self.boxes, (classes, bands, 2))]):
+            if array.shape != shape:
+                raise ValueError(f"{self.metric.name} needs an array of shape {shape}, and not {array.shape}")
+
 
 class Decision(NamedTuple):
     labels: np.ndarray
@@ -61,8 +72,7 @@ class Decision(NamedTuple):
 def decide(discriminant: Discriminant, pixels: np.ndarray, valid: np.ndarray, with_distances: bool = False) -> Decision:
     """Label `pixels` (bands, n)."""
     bands, count = pixels.shape
-    if discriminant.centres.shape != (len(discriminant.ids), bands) or len(valid) != count:
-        raise ValueError("the classes and the pixels differ in shape")
+    check_shapes(bn=pixels, n=valid, kb=discriminant.centres, k=discriminant.ids, b=discriminant.scales)
     labels = np.empty(count, np.uint8)
     distances = np.empty(count if with_distances else 0)
     overlaps = scratch(1)

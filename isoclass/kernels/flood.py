@@ -7,6 +7,8 @@ from isoclass.kernels.jit.native import kernel
 
 def flood(allowed: np.ndarray, row: int, column: int, most: int, diagonals: bool) -> tuple[np.ndarray, np.ndarray]:
     """Rows and columns of up to `most` allowed pixels that connect to the given one, the fewest steps away first."""
+    if not (0 <= row < allowed.shape[0] and 0 <= column < allowed.shape[1] and most >= 1):
+        raise ValueError("a flood needs a start inside its array, and room for it")
     unvisited = np.pad(allowed, 1).view(np.uint8)  # the rim spares the kernel any test for an edge
     width = unvisited.shape[1]
     steps = np.array([-width, -1, 1, width, -width - 1, -width + 1, width - 1, width + 1][: 8 if diagonals else 4])

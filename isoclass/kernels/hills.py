@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isoclass.kernels.adjacency import Adjacency
-from isoclass.kernels.jit.native import helper, kernel
+from isoclass.kernels.jit.native import check_indices, check_shapes, helper, kernel
 
 REMEMBERED = 1 << 16  # borders, so that most repeats are left out early
 
@@ -24,6 +24,7 @@ class Joined(NamedTuple):
 
 def find_hills(coordinates: np.ndarray, counts: np.ndarray) -> Hills:
     """Each cell points to the neighbour with the steepest rise, and each tree of pointers is a hill."""
+    check_shapes(cb=coordinates, c=counts)
     adjacency, counts = Adjacency(coordinates), counts.astype(np.int64)
     pointers, slopes = np.arange(len(counts)), np.zeros(len(counts))
     for pairs in adjacency.pairs():
@@ -39,6 +40,8 @@ def find_hills(coordinates: np.ndarray, counts: np.ndarray) -> Hills:
 
 def join_hills(hills: Hills, is_distinct: np.ndarray, least_size: int) -> Joined:
     """From the highest pass down, hills join unless both are distinct and have `least_size` pixels."""
+    check_shapes(h=(hills.peaks, hills.sizes, is_distinct))
+    check_indices(hills.borders[:, :2], len(hills.peaks))
     leaders, passes = np.arange(len(hills.peaks)), np.zeros(len(hills.peaks))
     _join(hills.borders, hills.peaks, hills.sizes.copy(), is_distinct, least_size, leaders, passes)
     return Joined(_roots(leaders), passes)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isoclass.kernels.jit.native import helper, kernel, unrolled
+from isoclass.kernels.jit.native import check_shapes, helper, kernel, unrolled
 from isoclass.limits import NODATA, UNCLASSIFIED
 
 RUN = 512  # pixels whose keys are made together
@@ -25,6 +25,7 @@ class CellLabels(NamedTuple):
     labels: np.ndarray
 
     def look_up(self, pixels: np.ndarray, valid: np.ndarray) -> np.ndarray:
+        check_shapes(bn=pixels, n=valid, b=self.multipliers)
         found, run = np.empty(len(valid), np.uint8), np.empty((self.keys.shape[1], RUN), np.uint64)
         work = run, np.empty(RUN, np.int32)
         _label(pixels, unrolled(pixels), valid, self.multipliers, *work, self.keys, self.slots, self.labels, found)
@@ -76,6 +77,7 @@ class Histogram:
         return self._keys[: len(self)].astype(">u8").view(np.uint8)[:, : len(self.multipliers)]
 
     def add_pixels(self, pixels: np.ndarray, valid: np.ndarray) -> None:
+        check_shapes(bn=pixels, n=valid, b=self.multipliers)
         done, variant = 0, (unrolled(pixels), self._totals.shape[1] > 1)
         work = self._run(), np.empty(RUN, np.uint32)
         while (done := _add_pixels(pixels, *variant, valid, done, self.multipliers, *work, *self._table())) < len(
@@ -111,6 +113,7 @@ class Histogram:
         return self._keys, self._totals, self._slots, self._size
 
     def _add_cells(self, keys: np.ndarray, totals: np.ndarray) -> None:
+        check_shapes(cw=keys, ct=totals, rw=self._keys, rt=self._totals)
         done, columns = 0, np.ascontiguousarray(keys.T)
         while (done := _add_cells(columns, totals, done, *self._table())) < len(keys):
             self._rebuild(2 * len(self._keys))

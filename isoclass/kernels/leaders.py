@@ -3,7 +3,7 @@
 import numpy as np
 
 from isoclass.kernels.jit.lanes import LANES, load, splat, store
-from isoclass.kernels.jit.native import helper, kernel
+from isoclass.kernels.jit.native import check_shapes, helper, kernel
 
 
 def follow(
@@ -19,6 +19,7 @@ def follow(
 
     Centres are of pixels multiplied by `scales`.
     """
+    check_shapes(bn=pixels, b=scales, kb=centres, k=counts)
     places = -(-room // LANES) * LANES
     means, weights, size = np.zeros((len(scales), places)), np.zeros(places), np.array([len(counts)])
     means[:, : len(counts)], weights[: len(counts)] = centres.T, counts

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isoclass.kernels.jit.native import kernel
+from isoclass.kernels.jit.native import check_shapes, kernel
 
 EVEN_BINS = 1 << 17
 BINS_PER_FOLD = 256  # beyond the even bins, for each factor of e
@@ -25,8 +25,9 @@ class Binning(NamedTuple):
         span = (high - low) or abs(high) or 1.0
         return cls((low + high) / 2, math.ldexp(1 / EVEN_BINS, math.frexp(span)[1] + 1))
 
-    def tally(self, values: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def occupied(self, values: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The occupied bins, and a row of count and sum for each."""
+        check_shapes(n=(values, valid))
         totals, occupied = np.zeros((BINS, 2)), np.empty(BINS, np.int64)
         occupied = occupied[: _count(values, valid, self.middle, 1 / self.width, totals, occupied)].copy()
         return occupied, totals[occupied]

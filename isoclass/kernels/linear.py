@@ -4,11 +4,12 @@ import numpy as np
 
 from isoclass.kernels.decide import dot, fill_tile
 from isoclass.kernels.jit.lanes import LANES, load, scratch, store, where
-from isoclass.kernels.jit.native import kernel
+from isoclass.kernels.jit.native import check_shapes, kernel
 
 
 def stretch(pixels: np.ndarray, valid: np.ndarray, lows: np.ndarray, highs: np.ndarray) -> np.ndarray:
     """Each band's low to high becomes 1 to 255, rounded and clipped; nodata becomes 0."""
+    check_shapes(bn=pixels, n=valid, b=(lows, highs))
     stretched = np.empty(pixels.shape, np.uint8)
     _stretch(pixels, valid, lows, 254 / np.where(highs > lows, highs - lows, np.inf), stretched)
     return stretched
@@ -25,6 +26,7 @@ def _stretch(pixels: np.ndarray, valid: np.ndarray, lows: np.ndarray, gains: np.
 
 def project(pixels: np.ndarray, valid: np.ndarray, mean: np.ndarray, axes: np.ndarray) -> np.ndarray:
     """axes @ (pixel - mean) as float32; nodata becomes NaN."""
+    check_shapes(bn=pixels, n=valid, b=mean, kb=axes)
     projected = np.empty((len(axes), len(valid)), np.float32)
     _project(pixels, valid, np.ones(len(mean)), np.ascontiguousarray(axes), -axes @ mean, scratch(len(mean)), projected)
     return projected

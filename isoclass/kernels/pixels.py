@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from isoclass.kernels.jit.native import Fixed, helper, kernel
+from isoclass.kernels.jit.native import Fixed, check_indices, check_shapes, helper, kernel
 from isoclass.limits import MAX_MAGNITUDE
 
 RUN = 64  # pixels moved together, so that both layouts stay in the cache
@@ -32,6 +32,7 @@ def _deinterleave(values: np.ndarray, bands: int, planar: np.ndarray) -> None:
 
 def clear_nodata(pixels: np.ndarray, declared: np.ndarray, nodata: np.ndarray, valid: np.ndarray) -> None:
     """Clear `valid` where a band holds its `nodata`, if `declared`, or a float that is not a sane number."""
+    check_shapes(bn=pixels, b=(declared, nodata), n=valid)
     if pixels.dtype.kind == "f" or declared.any():
         limit = np.array([MAX_MAGNITUDE], "f4")
         _clear_nodata(pixels, declared, nodata, limit, pixels.dtype.kind == "f", valid.view(np.uint8))
@@ -52,6 +53,8 @@ def _clear_nodata(
 
 def level_pixels(pixels: np.ndarray, rows: np.ndarray, valid: np.ndarray) -> np.ndarray | None:
     """The valid pixels that have one value in all these rows; None if there is none."""
+    check_shapes(bn=pixels, n=valid)
+    check_indices(rows, len(pixels))
     level = np.empty(len(valid), np.uint8)
     return level.view(bool) if _level(pixels, rows, valid.view(np.uint8), level) else None
 

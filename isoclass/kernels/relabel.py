@@ -3,12 +3,14 @@
 import numpy as np
 
 from isoclass.kernels.counts import count_labels
-from isoclass.kernels.jit.native import Fixed, kernel
+from isoclass.kernels.jit.native import Fixed, check_indices, kernel
 from isoclass.limits import NODATA, UNCLASSIFIED
 
 
 def translate(labels: np.ndarray, table: np.ndarray) -> np.ndarray:
     """table[labels] for a BYTE table, without numpy's copy of the labels as 64-bit indices."""
+    if len(table) <= np.iinfo(labels.dtype).max:
+        check_indices(labels, len(table))
     result = np.empty(labels.shape, np.uint8)
     _translate(labels.reshape(-1), table, result.reshape(-1))
     return result

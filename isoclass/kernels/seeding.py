@@ -6,7 +6,7 @@ import numpy as np
 
 from isoclass.kernels.decide import fill_tile, squared_distance
 from isoclass.kernels.jit.lanes import LANES, load, row, scratch, set_row, store, where
-from isoclass.kernels.jit.native import kernel
+from isoclass.kernels.jit.native import check_shapes, kernel
 
 
 def spread_out(pixels: np.ndarray, scales: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
@@ -14,6 +14,7 @@ def spread_out(pixels: np.ndarray, scales: np.ndarray, count: int, random: np.ra
 
     Each is the best of a few candidates, drawn in proportion to their squared distance from those before.
     """
+    check_shapes(bn=pixels, b=scales)
     bands, size = pixels.shape
     trials = 2 + int(math.log(count))
     chosen = np.empty(count, np.int64)

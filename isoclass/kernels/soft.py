@@ -10,7 +10,7 @@ import numpy as np
 
 from isoclass.kernels.decide import fill_tile, squared_distance
 from isoclass.kernels.jit.lanes import LANES, Lanes, any_set, load, row, scratch, set_row, splat, sqrt, store, where
-from isoclass.kernels.jit.native import helper, kernel
+from isoclass.kernels.jit.native import check_shapes, helper, kernel
 
 FRACTION_BITS = 44  # of an exponent; the rest would change a power by under 1e-10
 
@@ -27,6 +27,7 @@ def pull(
     pixels: np.ndarray, valid: np.ndarray, centres: np.ndarray, scales: np.ndarray, weighting: Weighting
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Per centre the total weight and the weighted sum of pixels; then the sum of all weight * d^2."""
+    check_shapes(bn=pixels, n=valid, kb=centres, b=scales)
     classes, bands = centres.shape
     sums = scratch(classes * (bands + 1) + 1)
     work = scratch(bands), scratch(classes), scratch(classes)
@@ -41,6 +42,7 @@ def memberships(
 ) -> np.ndarray:
     """float32 (classes, n); NaN where the pixel is not valid."""
     classes, bands = centres.shape
+    check_shapes(bn=pixels, n=valid, kb=centres, b=scales)
     shares = np.empty((classes, len(valid)), np.float32)
     work = scratch(bands), scratch(classes), scratch(classes)
     _memberships(pixels, valid, np.ascontiguousarray(centres * scales), scales, float(falloff), *work, shares)

@@ -1,36 +1,40 @@
 """Fuzzy k-means (Dunn, Bezdek): the least sum of membership^m * d^2."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, ClassVar
 
-import numpy as np
+from isoclass.methods.shared import base
+from isoclass.parameters import parameter
 
-from isoclass import defaults
-from isoclass.kernels.soft import Weighting
-from isoclass.methods import kmeans
-from isoclass.methods.shared.model import Model
-from isoclass.methods.shared.points import Points
-from isoclass.methods.shared.soft_means import Objective, fit_softly, refine_softly
-from isoclass.scene.scene import Scene
-from isoclass.stats.rules import MembershipRule
-from isoclass.stats.signatures import Signatures
+if TYPE_CHECKING:
+    from isoclass.methods.shared.model import Model
+    from isoclass.methods.shared.soft_means import Objective
+    from isoclass.scene.source import Source
+    from isoclass.stats.signatures import Signatures
 
 
-@dataclass(frozen=True)
-class Parameters(kmeans.Parameters):
-    fuzziness: float
+@dataclass(frozen=True, kw_only=True)
+class Fuzzy(base.LikeKMeans):
+    """Cluster, giving each pixel a share in every class."""
 
+    side_output: ClassVar[str] = "membership"
 
-def fit(scene: Scene, parameters: Parameters, given: Signatures | None) -> Model:
-    objective = _objective(parameters.fuzziness)
-    found = fit_softly(scene, parameters, given, objective)
-    signatures = found.signatures
-    rule = MembershipRule(found.rule, signatures.means, signatures.scales, objective.weighting.falloff)
-    return replace(found, rule=rule, layer_names=[each.title for each in signatures.classes])
+    fuzziness: float = parameter(
+        2.0, "Near 1 is k-means; the higher, the more evenly pixels are shared.", "M", 1, 20, "(]"
+    )
 
+    @property
+    def objective(self) -> "Objective":
+        from isoclass.kernels.soft import Weighting
+        from isoclass.methods.shared.soft_means import Objective
 
-def refine(points: Points, start: np.ndarray) -> np.ndarray:
-    return refine_softly(points, start, _objective(defaults.FUZZINESS))
+        return Objective(Weighting(falloff=1 / (self.fuzziness - 1), boost=0.0, sharing=self.fuzziness))
 
+    def _fit(self, source: "Source", given: "Signatures | None") -> "Model":
+        from isoclass.methods.shared.soft_means import fit_softly
+        from isoclass.stats.rules import MembershipRule
 
-def _objective(fuzziness: float) -> Objective:
-    return Objective(Weighting(falloff=1 / (fuzziness - 1), boost=0.0, sharing=fuzziness))
+        model = fit_softly(source, self, given, self.objective)
+        signatures = model.signatures
+        rule = MembershipRule(model.rule, signatures.means, signatures.scales, self.objective.weighting.falloff)
+        return replace(model, rule=rule, layer_names=[each.title for each in signatures.classes])

@@ -1,32 +1,34 @@
 """k-harmonic means (Zhang, Hsu and Dayal): the least sum over pixels of k / sum(d^-p)."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-import numpy as np
+from isoclass.methods.shared import base
+from isoclass.parameters import parameter
 
-from isoclass import defaults
-from isoclass.kernels.soft import Weighting
-from isoclass.methods import kmeans
-from isoclass.methods.shared.model import Model
-from isoclass.methods.shared.points import Points
-from isoclass.methods.shared.soft_means import Objective, fit_softly, refine_softly
-from isoclass.scene.scene import Scene
-from isoclass.stats.signatures import Signatures
-
-
-@dataclass(frozen=True)
-class Parameters(kmeans.Parameters):
-    power: float
+if TYPE_CHECKING:
+    from isoclass.methods.shared.model import Model
+    from isoclass.methods.shared.soft_means import Objective
+    from isoclass.scene.source import Source
+    from isoclass.stats.signatures import Signatures
 
 
-def fit(scene: Scene, parameters: Parameters, given: Signatures | None) -> Model:
-    return fit_softly(scene, parameters, given, _objective(parameters.power))
+@dataclass(frozen=True, kw_only=True)
+class Harmonic(base.LikeKMeans):
+    """Cluster by k-harmonic means, which hardly depends on its start."""
 
+    restarts: int = base.restarts(1)
+    power: float = parameter(3.5, "The higher, the harder pixels far from every centre pull.", "P", 2, 10)
 
-def refine(points: Points, start: np.ndarray) -> np.ndarray:
-    return refine_softly(points, start, _objective(defaults.POWER))
+    @property
+    def objective(self) -> "Objective":
+        from isoclass.kernels.soft import Weighting
+        from isoclass.methods.shared.soft_means import Objective
 
+        # Along a cluster's long axis the full step overshoots p - 1 times, so that above p = 3 it never converges.
+        return Objective(Weighting(falloff=self.power / 2, boost=self.power / 2 - 1, sharing=2.0), step=2 / self.power)
 
-def _objective(power: float) -> Objective:
-    # Along a cluster's long axis the full step overshoots p - 1 times, so that above p = 3 it never settles.
-    return Objective(Weighting(falloff=power / 2, boost=power / 2 - 1, sharing=2.0), step=2 / power)
+    def _fit(self, source: "Source", given: "Signatures | None") -> "Model":
+        from isoclass.methods.shared.soft_means import fit_softly
+
+        return fit_softly(source, self, given, self.objective)

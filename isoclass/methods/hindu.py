@@ -1,81 +1,99 @@
 """HINDU: Dasarathy's histogram clustering."""
 
 from dataclasses import dataclass
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from isoclass.errors import MethodError
-from isoclass.kernels.histogram import Histogram
-from isoclass.methods.shared.byte_histogram import histogram_that_fits
-from isoclass.methods.shared.clusters import Clustering, fit_centres
-from isoclass.methods.shared.model import Model
-from isoclass.methods.shared.points import Points
-from isoclass.reports.report import Column, Table
+from isoclass.methods.shared import base
+from isoclass.parameters import parameter
 from isoclass.runtime import journal
-from isoclass.scene.scene import Scene
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from isoclass.kernels.histogram import Histogram
+    from isoclass.methods.shared.model import Model
+    from isoclass.scene.source import Source
+    from isoclass.stats.signatures import Signatures
 
 
-@dataclass(frozen=True)
-class Parameters(Clustering):
-    minmaxcl: tuple[int, int]
-    nlevbin: tuple[int, int, int]  # initial, minimum and maximum cell width
+@dataclass(frozen=True, kw_only=True)
+class Hindu(base.Clusterer):
+    """Cluster a BYTE image by the peaks of its histogram."""
+
+    minmaxcl: tuple[int, int] = base.minmaxcl(5, 20)
+    nlevbin: int | tuple[int, int, int] = parameter(
+        (20, 10, 30),
+        "Cell width in grey levels: at first, for too few clusters, and for too many.",
+        "INITIAL,MIN,MAX",
+        1,
+        256,
+    )
+
+    def _check(self) -> None:
+        base.cell_widths(self.nlevbin)
+
+    def _fit(self, source: "Source", given: "Signatures | None") -> "Model":
+        from isoclass.methods.shared.byte_histogram import histogram_that_fits
+        from isoclass.methods.shared.clusters import fit_centres
+        from isoclass.methods.shared.model import records
+        from isoclass.methods.shared.points import Points
+
+        fewest, most = self.minmaxcl
+        initial, narrowest, widest = base.cell_widths(self.nlevbin)
+        attempts = [_cluster(*histogram_that_fits(source, initial, widest))]
+        first, found = attempts[0], len(attempts[0].centroids)
+        outgrew_memory = first.width != initial  # narrower cells cannot fit either
+        if found > most and first.width != widest:
+            journal.note(
+                f"{first} ({first.cells} cells) are more than the maximum of {most}; retrying at width {widest}"
+            )
+            attempts.append(_cluster(*histogram_that_fits(source, widest, widest)))
+        elif found < fewest and first.width != narrowest and not outgrew_memory:
+            journal.note(
+                f"{first} ({first.cells} cells) are fewer than the minimum of {fewest}; retrying at width {narrowest}"
+            )
+            attempts.append(_cluster(*histogram_that_fits(source, narrowest, widest)))
+
+        last, found = attempts[-1], len(attempts[-1].centroids)
+        if found < fewest:
+            remedy = "narrow the cells with `nlevbin`"
+            if len(first.centroids) > most:
+                remedy = f"choose a maximum width between {first.width} and {last.width} in `nlevbin`"
+            elif outgrew_memory or last.width > first.width:
+                remedy = "raise `memory`"
+            raise MethodError(
+                f"{source.name} gives {' and '.join(map(str, attempts))}, and `minmaxcl` asks for at least {fewest}; "
+                f"lower that minimum, or {remedy}"
+            )
+        if found > most:
+            journal.note(f"{last} are more than the maximum of {most}; dropping the {found - most} least significant")
+        kept = (-last.significance).argsort(kind="stable")[:most]
+        return fit_centres(
+            Points(source, standardize=self.standardize),
+            last.centroids[kept],
+            self,
+            f"{found} of {last.cells} cells of width {last.width} ended denser than average, and {len(kept)} are kept.",
+            parameters={"nlevbin": (initial, narrowest, widest), "width": last.width},
+            history=records(
+                "width cells clusters", [[each.width, each.cells, len(each.centroids)] for each in attempts]
+            ),
+            densities=last.significance[kept],
+        )
 
 
 @dataclass(frozen=True)
 class Attempt:
     width: int
     cells: int
-    centroids: np.ndarray
-    significance: np.ndarray
+    centroids: "np.ndarray"
+    significance: "np.ndarray"
 
     def __str__(self) -> str:
         return f"{len(self.centroids)} clusters at width {self.width}"
 
 
-def fit(scene: Scene, parameters: Parameters, given: None) -> Model:
-    fewest, most = parameters.minmaxcl
-    initial, narrowest, widest = parameters.nlevbin
-    attempts = [_cluster(*histogram_that_fits(scene, initial, widest))]
-    first, found = attempts[0], len(attempts[0].centroids)
-    outgrew_memory = first.width != initial  # narrower cells cannot fit either
-    if found > most and first.width != widest:
-        journal.note(f"{first} ({first.cells} cells) are more than the maximum of {most}; retrying at width {widest}")
-        attempts.append(_cluster(*histogram_that_fits(scene, widest, widest)))
-    elif found < fewest and first.width != narrowest and not outgrew_memory:
-        journal.note(
-            f"{first} ({first.cells} cells) are fewer than the minimum of {fewest}; retrying at width {narrowest}"
-        )
-        attempts.append(_cluster(*histogram_that_fits(scene, narrowest, widest)))
-
-    last, found = attempts[-1], len(attempts[-1].centroids)
-    if found < fewest:
-        remedy = "narrow the cells with NLEVBIN"
-        if len(first.centroids) > most:
-            remedy = f"choose a maximum width between {first.width} and {last.width} in NLEVBIN"
-        elif outgrew_memory or last.width > first.width:
-            remedy = "raise --memory"
-        raise MethodError(
-            f"{scene.name} gives {' and '.join(map(str, attempts))}, and MINMAXCL asks for at least {fewest}; "
-            f"lower that minimum, or {remedy}"
-        )
-    if found > most:
-        journal.note(f"{last} are more than the maximum of {most}; dropping the {found - most} least significant")
-    kept = np.argsort(-last.significance, kind="stable")[:most]
-    return fit_centres(
-        Points(scene, standardize=parameters.standardize),
-        last.centroids[kept],
-        parameters,
-        f"{found} of {last.cells} cells of width {last.width} ended denser than average, and {len(kept)} are kept.",
-        derived={"width": last.width},
-        history=Table(
-            [Column(title, "d") for title in ("width", "cells", "clusters")],
-            [[each.width, each.cells, len(each.centroids)] for each in attempts],
-        ),
-        densities=last.significance[kept],
-    )
-
-
-def _cluster(histogram: Histogram, width: int) -> Attempt:
+def _cluster(histogram: "Histogram", width: int) -> Attempt:
     average = histogram.counts.sum() / len(histogram)
     histogram.hand_to_denser_neighbours()
     dense = histogram.counts > average

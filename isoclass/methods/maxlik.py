@@ -1,35 +1,50 @@
 """Gaussian maximum likelihood."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar, Literal
 
-import numpy as np
-
-from isoclass.methods.shared.model import Model
-from isoclass.scene.scene import Scene
-from isoclass.stats import rules
-from isoclass.stats.signatures import Signatures
+from isoclass.methods.shared import base
+from isoclass.parameters import parameter
 
 if TYPE_CHECKING:
-    from isoclass.io.tables.priors import Priors
+    from isoclass.methods.shared.model import Model
+    from isoclass.scene.source import Source
+    from isoclass.stats.signatures import Signatures
 
 
-@dataclass(frozen=True)
-class Parameters:
-    priors: "str | Priors"  # "equal", "sample", or a table
-    reject: float
-    shrink: float | None
+@dataclass(frozen=True, kw_only=True)
+class MaxLik(base.Supervised):
+    """Give each pixel its most likely Gaussian class."""
 
+    side_output: ClassVar[str] = "confidence"
 
-def fit(scene: Scene, parameters: Parameters, signatures: Signatures) -> Model:
-    if not isinstance(parameters.priors, str):
-        weights = parameters.priors.weights(signatures.classes)
-    else:
-        weights = np.maximum(signatures.counts, 1) if parameters.priors == "sample" else np.ones(len(signatures))
-    priors = weights / weights.sum()
-    rule, shrinkage = rules.gaussian(signatures, priors, parameters.reject, parameters.shrink)
-    derived = {
-        "priors": "equal" if parameters.priors == "equal" else priors,
-        "shrink": shrinkage[0] if np.ptp(shrinkage) == 0 else shrinkage,
-    }
-    return Model(signatures, rule, "Each pixel goes to its most likely class.", derived, layer_names=["confidence"])
+    priors: Literal["equal", "sample"] | Mapping[str | int, float] = parameter(
+        "equal", "Equal, as the training counts, or from a table of class and prior.", "equal|sample|FILE"
+    )
+    reject: float = parameter(
+        0.0, "Leave a pixel unclassified if its chi-square tail probability is under P.", "P", 0, 1, "[)"
+    )
+    shrink: float | None = parameter(
+        None, "Mix in this share of the pooled covariance. Default: none, unless a covariance is unsound.", "X", 0, 1
+    )
+
+    def files(self) -> list[str]:
+        from isoclass.stats.priors import PriorTable
+
+        return [self.priors.path] if isinstance(self.priors, PriorTable) else []
+
+    def _apply(self, source: "Source", signatures: "Signatures") -> "Model":
+        import numpy as np
+
+        from isoclass.methods.shared.model import Model
+        from isoclass.stats import rules
+        from isoclass.stats.priors import prior_shares
+
+        priors = prior_shares(self.priors, signatures)
+        rule, shrinkage = rules.gaussian(signatures, priors, self.reject, self.shrink)
+        used = {
+            "priors": "equal" if self.priors == "equal" else priors,
+            "shrink": shrinkage[0] if np.ptp(shrinkage) == 0 else shrinkage,
+        }
+        return Model(signatures, rule, "Each pixel goes to its most likely class.", used, layer_names=["confidence"])

@@ -1,28 +1,37 @@
 """Minimum distance to the class means."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
 
-import numpy as np
+from isoclass.methods.shared import base
+from isoclass.parameters import parameter
 
-from isoclass.methods.shared.clusters import warn_of_unlike_bands
-from isoclass.methods.shared.model import Model
-from isoclass.scene.scene import Scene
-from isoclass.stats import rules
-from isoclass.stats.covariance import total_covariance
-from isoclass.stats.signatures import Signatures
-
-
-@dataclass(frozen=True)
-class Parameters:
-    metric: str
-    max_distance: float | None
+if TYPE_CHECKING:
+    from isoclass.methods.shared.model import Model
+    from isoclass.scene.source import Source
+    from isoclass.stats.signatures import Signatures
 
 
-def fit(scene: Scene, parameters: Parameters, signatures: Signatures) -> Model:
-    if parameters.metric != "mahalanobis" and signatures.weights is None:
-        deviations = np.sqrt(np.diag(total_covariance(signatures)))
-        warn_of_unlike_bands(scene.band_titles, deviations, "--metric mahalanobis, which needs no --standardize")
-    rule = rules.nearest_centre(signatures, parameters.metric, parameters.max_distance)
-    is_weighted = signatures.weights is not None and parameters.metric in ("euclidean", "cityblock")
-    outcome = f"Each pixel goes to the nearest class mean, by {parameters.metric} distance."
-    return Model(signatures, rule, outcome, {"weights": signatures.weights} if is_weighted else {})
+@dataclass(frozen=True, kw_only=True)
+class MinDist(base.Supervised):
+    """Give each pixel the class with the nearest mean."""
+
+    metric: Literal["euclidean", "cityblock", "mahalanobis", "angle"] = parameter("euclidean", "The distance.")
+    max_distance: float | None = parameter(
+        None, "Leave pixels further than this unclassified; in radians for angle.", "X", 0
+    )
+
+    def _apply(self, source: "Source", signatures: "Signatures") -> "Model":
+        from isoclass.methods.shared.clusters import warn_of_unlike_bands
+        from isoclass.methods.shared.model import Model
+        from isoclass.stats import rules
+        from isoclass.stats.covariance import total_covariance
+
+        shown = signatures.in_units_of(source.shown_bands)
+        if self.metric != "mahalanobis" and shown.weights is None:
+            deviations = total_covariance(shown).diagonal() ** 0.5
+            warn_of_unlike_bands(source.band_titles, deviations, "`metric=mahalanobis`, which needs no `standardize`")
+        rule = rules.nearest_centre(signatures, self.metric, self.max_distance)
+        is_weighted = shown.weights is not None and self.metric in ("euclidean", "cityblock")
+        outcome = f"Each pixel goes to the nearest class mean, by {self.metric} distance."
+        return Model(signatures, rule, outcome, {"weights": shown.weights} if is_weighted else {})

@@ -1,63 +1,74 @@
 """RGB clustering: the commonest cells of a three-band histogram are the classes."""
 
 from dataclasses import dataclass
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from isoclass.errors import MethodError, UsageError
-from isoclass.io.request import Amount
-from isoclass.kernels.decide import Discriminant, Metric
-from isoclass.kernels.histogram import Histogram
 from isoclass.limits import MAX_CLASSES
-from isoclass.methods.shared.byte_histogram import SPARE_BYTES, Outgrown, count_cells
-from isoclass.methods.shared.clusters import Clustering, dark_to_bright, pixels_in
-from isoclass.methods.shared.model import Model
-from isoclass.methods.shared.own_rule import fit_by_rule
-from isoclass.methods.shared.points import Points
+from isoclass.methods.shared import base
+from isoclass.parameters import Amount, parameter, share_of
 from isoclass.runtime import journal
-from isoclass.scene.scene import Scene
-from isoclass.stats.rules import ColourRule
+
+if TYPE_CHECKING:
+    from isoclass.methods.shared.model import Model
+    from isoclass.scene.source import Source
+    from isoclass.stats.signatures import Signatures
 
 
-@dataclass(frozen=True)
-class Parameters(Clustering):
-    sections: tuple[int, int, int]
-    min_size: Amount
+@dataclass(frozen=True, kw_only=True)
+class RGB(base.Clusterer):
+    """Cluster three BYTE bands by their commonest colours."""
 
+    sections: tuple[int, int, int] = parameter(
+        (32, 32, 32), "Into how many equal parts each band's 256 grey levels are cut.", "R,G,B", 1, 256
+    )
+    min_size: Amount = parameter("0.2%", "A cell with this many pixels is a class.", "N|P%", 0)
 
-def fit(scene: Scene, parameters: Parameters, given: None) -> Model:
-    if len(scene.bands) != 3:
-        remedy = "choose three with --bands" if len(scene.bands) > 3 else "add bands, or use ngclus"
-        raise UsageError(f"rgb takes three bands, and {scene.name} gives {len(scene.bands)}; {remedy}")
-    try:
-        histogram = count_cells(scene, Histogram.multipliers_for_sections(parameters.sections), spare=SPARE_BYTES)
-    except Outgrown:
-        raise MethodError(f"the histogram of {scene.name} outgrew --memory; raise it, or lower --sections") from None
-    counts = histogram.counts
-    least = pixels_in(parameters.min_size, int(counts.sum()))
-    large = int(np.count_nonzero(counts >= least))
-    if not large:
-        raise MethodError(
-            f"no cell of {scene.name} has {least} pixels, and the fullest has {counts.max():.0f}; "
-            "lower --min-size or --sections"
+    def _fit(self, source: "Source", given: "Signatures | None") -> "Model":
+        import numpy as np
+
+        from isoclass.kernels.decide import Discriminant, Metric
+        from isoclass.kernels.histogram import Histogram
+        from isoclass.methods.shared.byte_histogram import SPARE_BYTES, Outgrown, count_cells
+        from isoclass.methods.shared.clusters import dark_to_bright, fit_by_rule
+        from isoclass.methods.shared.points import Points
+        from isoclass.stats.rules import ColourRule
+
+        if len(source.band_infos) != 3:
+            remedy = "choose three with `bands`" if len(source.band_infos) > 3 else "add bands, or use ngclus"
+            raise UsageError(f"rgb takes three bands, and {source.name} gives {len(source.band_infos)}; {remedy}")
+        try:
+            histogram = count_cells(source, Histogram.multipliers_for_sections(self.sections), spare=SPARE_BYTES)
+        except Outgrown:
+            raise MethodError(
+                f"the histogram of {source.name} outgrew `memory`; raise it, or lower `sections`"
+            ) from None
+        counts = histogram.counts
+        least = share_of(self.min_size, int(counts.sum()))
+        large = int(np.count_nonzero(counts >= least))
+        if not large:
+            raise MethodError(
+                f"no cell of {source.name} has {least} pixels, and the fullest has {counts.max():.0f}; "
+                "lower `min_size` or `sections`"
+            )
+        if large > MAX_CLASSES:
+            journal.note(f"{large} cells have {least} pixels or more; the {MAX_CLASSES} largest are the classes")
+        cells = np.argsort(-counts, kind="stable")[: min(large, MAX_CLASSES)]
+        cells = cells[dark_to_bright(histogram.means[cells])]
+        centres, ids = histogram.means[cells], np.arange(1, len(cells) + 1)
+        labels = np.zeros(len(histogram), np.uint8)
+        labels[cells] = ids
+
+        points = Points(source, standardize=self.standardize)
+        rule = ColourRule(
+            histogram.labelled(labels), Discriminant(ids, centres * points.scales, points.scales, Metric.CITYBLOCK)
         )
-    if large > MAX_CLASSES:
-        journal.note(f"{large} cells have {least} pixels or more; the {MAX_CLASSES} largest are the classes")
-    cells = np.argsort(-counts, kind="stable")[: min(large, MAX_CLASSES)]
-    cells = cells[dark_to_bright(histogram.means[cells])]
-    centres, ids = histogram.means[cells], np.arange(1, len(cells) + 1)
-    labels = np.zeros(len(histogram), np.uint8)
-    labels[cells] = ids
-
-    points = Points(scene, standardize=parameters.standardize)
-    rule = ColourRule(
-        histogram.labelled(labels), Discriminant(ids, centres * points.scales, points.scales, Metric.CITYBLOCK)
-    )
-    outcome = (
-        f"{len(cells)} of {len(histogram)} occupied cells are classes, and hold "
-        f"{counts[cells].sum() / counts.sum():.1%} of the pixels. The others join the nearest by city-block distance."
-    )
-    densities = (counts[cells] / counts.mean()).tolist()
-    return fit_by_rule(
-        points, centres, rule, "cell", parameters, outcome, derived={"min_size": least}, densities=densities
-    )
+        outcome = (
+            f"{len(cells)} of {len(histogram)} occupied cells are classes, and hold "
+            f"{counts[cells].sum() / counts.sum():.1%} of the pixels. "
+            "The others join the nearest by city-block distance."
+        )
+        densities = (counts[cells] / counts.mean()).tolist()
+        return fit_by_rule(
+            points, centres, rule, "cell", self, outcome, parameters={"min_size": least}, densities=densities
+        )

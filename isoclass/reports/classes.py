@@ -9,6 +9,7 @@ import numpy as np
 from isoclass.limits import NODATA, UNCLASSIFIED
 from isoclass.methods.shared.model import Model
 from isoclass.reports.report import Column, Report, Table, listing, number_spec, paragraph
+from isoclass.runtime.text import as_options
 from isoclass.scene.class_map import ClassMap
 from isoclass.scene.pixel_area import PixelArea
 from isoclass.scene.scene import Scene
@@ -16,6 +17,7 @@ from isoclass.stats.legend import MapClass
 from isoclass.stats.separability import GOOD, POOR, from_most_similar
 
 BANDS_IN_A_ROW = 13
+HISTORY_FORMATS = {"change": ".2f", "mse": ".6g", "objective": ".6g", "davies_bouldin": ".4f"}
 DENSITY_NOTE = "Significance is a cluster's density over the average density: the higher, the stronger its peak."
 SEPARABILITY_NOTE = (
     "Significance is the Jeffries-Matusita separability from the most similar class, from 0 to 2: "
@@ -58,10 +60,10 @@ def describe_map(class_map: ClassMap, output: str | None = None, **more: Any) ->
 
 
 def area_rows(
-    classes: Sequence[MapClass], pixel_area: PixelArea, tally: np.ndarray
+    classes: Sequence[MapClass], pixel_area: PixelArea, by_class: np.ndarray
 ) -> tuple[list[dict[str, Any]], dict[str, int]]:
     """A row per class, and the pixel totals. Percentages are of the pixels that are not nodata."""
-    counts, hectares = tally[0].astype(np.int64).tolist(), pixel_area.hectares(tally)
+    counts, hectares = by_class[0].astype(np.int64).tolist(), pixel_area.hectares(by_class)
     valid = sum(counts) - counts[NODATA]
     rows = [
         {
@@ -98,7 +100,7 @@ def area_report(
 
 def map_report(command: str, class_map: ClassMap, facts: SceneFacts) -> Report:
     """The areas of a surveyed map, under the codes that its file holds."""
-    rows, pixels = area_rows(class_map.classes, class_map.pixel_area, class_map.tally)
+    rows, pixels = area_rows(class_map.classes, class_map.pixel_area, class_map.by_class)
     rows = [row | {"id": class_map.codes[row["id"]]} for row in rows]
     return area_report(command, facts, rows, pixels, class_map.pixel_area)
 
@@ -124,25 +126,25 @@ def with_bands(table: Table, titles: Sequence[str], values: np.ndarray, caption:
 
 
 def class_report(
-    command: str,
     scene: SceneFacts,
     parameters: dict[str, Any],
-    fit: Model,
+    model: Model,
     pixel_area: PixelArea,
-    tally: np.ndarray,
+    by_class: np.ndarray,
     tallies: Mapping[str, int],
     fitting_share: float | None,
 ) -> Report:
-    rows, pixels = area_rows(fit.signatures.classes, pixel_area, tally)
-    significance = fit.densities or from_most_similar(fit.signatures)
-    for row, value, member in zip(rows, significance, fit.signatures.members):
+    signatures = model.shown
+    rows, pixels = area_rows(signatures.classes, pixel_area, by_class)
+    significance = model.densities or from_most_similar(signatures)
+    for row, value, member in zip(rows, significance, signatures.members):
         row |= {"significance": value, "centroid": member.mean}
     table = area_table(rows).beside(Table.of(rows, significance=".3f"))
-    table, text = with_bands(table, scene.data["bands"], fit.signatures.means, "centroid")
+    table, text = with_bands(table, scene.data["bands"], signatures.means, "centroid")
     extra = {name: count for name, count in tallies.items() if count or name != "fill"}
-    data = scene.data | {"parameters": parameters, "outcome": fit.outcome}
+    data = scene.data | {"parameters": parameters, "outcome": as_options(model.outcome)}
     data |= {
-        "history": fit.history.records() if fit.history else [],
+        "history": model.history,
         "pixels": pixels,
         "tallies": extra,
         "fit_percent": None if fitting_share is None else 100 * fitting_share,
@@ -150,13 +152,17 @@ def class_report(
     }
     sections = [
         parameters_text(parameters),
-        paragraph(fit.outcome),
-        fit.history.text() if fit.history else "",
-        f"{text}\n{paragraph(DENSITY_NOTE if fit.densities else SEPARABILITY_NOTE)}",
+        paragraph(as_options(model.outcome)),
+        _history_text(model.history),
+        f"{text}\n{paragraph(DENSITY_NOTE if model.densities else SEPARABILITY_NOTE)}",
         totals_text(pixels | extra, pixel_area),
         "" if fitting_share is None else f"{fitting_share:.0%} of the pixels fit some class.",
     ]
-    return Report(command, data, scene.text, sections, table)
+    return Report(model.command, data, scene.text, sections, table)
+
+
+def _history_text(history: Sequence[Mapping[str, float]]) -> str:
+    return Table.of(history, **{key: HISTORY_FORMATS.get(key, "d") for key in history[0]}).text() if history else ""
 
 
 def parameters_text(parameters: Mapping[str, Any]) -> str:

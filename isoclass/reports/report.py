@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from isoclass import __version__
 from isoclass.runtime import journal
-from isoclass.runtime.text import csv_text, phrase, plain_data, printable, without_secrets
+from isoclass.runtime.text import as_options, csv_text, phrase, plain_data, printable, without_secrets
+from isoclass.version import __version__
 
 WIDTH = 100
 
@@ -34,9 +34,6 @@ class Table:
 
     def beside(self, other: "Table") -> "Table":
         return Table([*self.columns, *other.columns], [[*left, *right] for left, right in zip(self.rows, other.rows)])
-
-    def records(self) -> list[dict[str, Any]]:
-        return [{column.title: value for column, value in zip(self.columns, row)} for row in self.rows]
 
     def text(self) -> str:
         cells = [[printable(column.title) for column in self.columns]]
@@ -64,10 +61,14 @@ class Report:
     table: Table
     messages: list[journal.Message] = field(default_factory=journal.recorded)
 
+    def __str__(self) -> str:
+        return self.render("text")
+
     def render(self, style: str) -> str:
+        """As "text", "json" or "csv", just as the command prints it."""
         if style == "csv":
             return self.table.csv()
-        messages = [str(message) for message in self.messages]
+        messages = [as_options(str(message)) for message in self.messages]
         if style == "json":
             document = {"command": self.command, "version": __version__, **self.data, "messages": messages}
             return without_secrets(json.dumps(plain_data(document), indent=2)) + "\n"

@@ -1,21 +1,18 @@
 """An executor on the user's Dask cluster. Tasks carry paths and windows; this process opens no port."""
 
 import hashlib
-import json
 import os
 import pickle
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from typing import Any, TypeVar
 
-from isoclass import __version__
 from isoclass.errors import FileError, IsoclassError, UsageError
-from isoclass.io.publish import stamp
-from isoclass.io.raster.dataset import gdal_environment
-from isoclass.io.text import read_text
-from isoclass.runtime.parallel import AHEAD, DEFAULT_MEMORY, Executor, in_order
+from isoclass.runtime.parallel import AHEAD, Executor, in_order
+from isoclass.runtime.stamps import stamp
+from isoclass.version import __version__
 
 try:
     import distributed
@@ -27,6 +24,8 @@ except ImportError:
 T = TypeVar("T")
 R = TypeVar("R")
 
+Setting = Callable[[], AbstractContextManager[object]]
+
 PATIENCE = 10  # seconds to wait for the scheduler, and again for a first worker
 PATIENCE_MID_RUN = 30  # for a worker to come back
 
@@ -34,10 +33,11 @@ PATIENCE_MID_RUN = 30  # for a worker to come back
 class Cluster(Executor):
     is_remote = True
 
-    def __init__(self, scheduler: str) -> None:
-        self._name = scheduler
+    def __init__(self, scheduler: str, address: str, setting: Setting) -> None:
+        """`scheduler` is its name in messages. Each task runs inside `setting`."""
+        self._name, self._setting = scheduler, setting
         try:
-            self._client = distributed.Client(_address(scheduler), timeout=PATIENCE, set_as_default=False)
+            self._client = distributed.Client(address, timeout=PATIENCE, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise FileError(
                 f"no Dask scheduler answers at {scheduler} within {PATIENCE} s ({error}); "
@@ -88,7 +88,7 @@ class Cluster(Executor):
             return _work(payload, item)
 
         # A task of its own, not scattered data, so that it outlives any worker.
-        payload = self._client.submit(bytes, pickle.dumps(function), pure=False)
+        payload = self._client.submit(bytes, pickle.dumps((self._setting, function)), pure=False)
 
         def submit(item: T) -> Any:
             return self._client.submit(call, payload, pickle.dumps(item), pure=False)
@@ -132,21 +132,11 @@ class OnWorker(Executor):
 
 def _work(payload: bytes, item: bytes) -> Any:
     try:
-        with gdal_environment(DEFAULT_MEMORY):
-            return pickle.loads(payload)(pickle.loads(item))
+        setting, function = pickle.loads(payload)
+        with setting():
+            return function(pickle.loads(item))
     except IsoclassError as error:
         return type(error)(str(error))  # without its cause, which may not pickle
-
-
-def _address(scheduler: str) -> str:
-    if ":" in scheduler and not os.path.exists(scheduler):
-        return scheduler
-    try:
-        return json.loads(read_text(scheduler, 1 << 20))["address"]
-    except (ValueError, KeyError, TypeError):
-        raise FileError(
-            f"{scheduler} is not a Dask scheduler file; give one, or an address like tcp://host:8786"
-        ) from None
 
 
 def _each(function: Callable[[str], Any], paths: list[str]) -> dict[str, Any]:

@@ -1,10 +1,14 @@
 """Notes, warnings and progress: any layer may emit them, and the command line decides what shows."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TypeVar
+
+from isoclass.errors import IsoclassWarning
+from isoclass.runtime.text import without_secrets
 
 T = TypeVar("T")
 
@@ -19,10 +23,11 @@ class Message:
 
 
 class Listener:
-    """Hears nothing; the console overrides it."""
+    """For a Python program. The command line puts its console in its place."""
 
     def show(self, message: Message) -> None:
-        pass
+        if message.is_warning:
+            warnings.warn(without_secrets(message.text), IsoclassWarning, stacklevel=2)
 
     def progress(self, title: str, total: int) -> AbstractContextManager[Callable[[], None]]:
         return nullcontext(lambda: None)

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from isoclass.limits import DEFAULT_MEMORY
+
 T = TypeVar("T")
 R = TypeVar("R")
 
-DEFAULT_MEMORY = 1 << 30
 AHEAD = 2
 FAR_AHEAD = 8  # for small results of uneven cost, as where few blocks hold training sites
 

@@ -18,6 +18,16 @@ def printable(text: str) -> str:
     return _CONTROL.sub(" ", text)
 
 
+def as_options(text: str) -> str:
+    """Spell each `parameter` or `parameter=value` of a message as the command line does."""
+
+    def option(found: re.Match[str]) -> str:
+        name = found[1].upper() if found[1] in ("minmaxcl", "nlevbin") else "--" + found[1].replace("_", "-")
+        return name if found[2] is None else f"{name} {found[2]}"
+
+    return re.sub(r"`([a-z_]{2,})(?:=([^`]*))?`", option, text)
+
+
 def without_secrets(text: str) -> str:
     """Reports and errors get mailed and shared; a URL's password or signed query must not."""
     return _URL_QUERY.sub(r"\1...", _URL_LOGIN.sub("...@", text))

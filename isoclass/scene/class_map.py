@@ -4,36 +4,43 @@ import copy
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 
 from isoclass.errors import FileError
 from isoclass.io.raster.dataset import Raster
-from isoclass.io.raster.grid import Window
-from isoclass.io.request import SceneRequest
+from isoclass.io.raster.window import Window
+from isoclass.io.request import MapRequest
 from isoclass.kernels.relabel import translate
 from isoclass.limits import NODATA, UNCLASSIFIED
 from isoclass.runtime import journal
 from isoclass.runtime.parallel import Resources
 from isoclass.scene.fill import NEVER_MEASURED
 from isoclass.scene.overlay import Overlay
+from isoclass.scene.patches import factorize
 from isoclass.scene.pixel_area import PixelArea
 from isoclass.scene.scene import Scene
-from isoclass.scene.sites import LabelRaster, factorize
+from isoclass.scene.sites import LabelRaster
+from isoclass.scene.source import Source
+from isoclass.stats.bands import BandInfo
 from isoclass.stats.legend import Label, MapClass, as_label, check_class_count, wording
 from isoclass.stats.moments import merge_into
+from isoclass.stats.rules import Block
 
 _AS_STORED: dict[int, Label] = {code: code for code in range(NODATA)}
 
 
-class ClassMap:
+class ClassMap(Source):
     """A code is a pixel value in the file; an id is the number that `read` gives it. `survey` comes first.
 
-    `zero` is "class" or "unclassified", to overrule what the file suggests.
+    As a source, it has one band, of ids.
     """
 
-    def __init__(self, request: SceneRequest, zero: str | None, resources: Resources) -> None:
-        self.request, self.path = request, request.inputs[0].path
+    def __init__(self, request: MapRequest, resources: Resources) -> None:
+        self.request, self.resources, zero = request, resources, request.zero
+        self.name = self.path = request.inputs[0].path
+        self.dtype, self.band_infos = np.dtype(np.uint8), (BandInfo(),)
         self._stored = LabelRaster(Overlay(Raster(self.path)))
         self._stored.overlay.raster.close()
         band = self._stored.overlay.band
@@ -41,28 +48,44 @@ class ClassMap:
         self.lineage = self._stored.lineage
         self.nodata = request.nodata if request.nodata is not None else () if band.nodata is None else (band.nodata,)
         # Naming the band admits a map such as Sentinel-2's SCL, and its outside is looked for in `survey`.
-        self.scene = Scene(replace(request, bands=(1,), nodata=self.nodata), resources)
-        self.pixel_area = PixelArea(self.scene.grid)
+        self._look_through(Scene(replace(request, bands=(1,), nodata=self.nodata), resources))
         self._is_like_ours = self.is_ours or (band.dtype == np.uint8 and self.nodata == (NODATA,))
         self.zero_is_in_doubt = not (zero or self._stored.name_of(0) or self.is_ours)
         if zero or self.is_ours:
             self._zero_is_class = zero == "class" and not self.is_ours
-        elif self.zero_is_in_doubt and (self._is_like_ours or request.nodata is not None):
-            self._zero_is_class = bool(self.nodata) and not self._is_like_ours
+        elif self.zero_is_in_doubt:  # with another value for its outside, a map may well use 0 for a class
+            self._zero_is_class = bool(self.nodata or self._stored.border) and not self._is_like_ours
         else:
-            self._zero_is_class = self._stored.zero_is_class or (self.zero_is_in_doubt and bool(self.nodata))
+            self._zero_is_class = self._stored.zero_is_class
         self.outside: set[Label] = set()  # codes taken for undeclared nodata
         self.classes: list[MapClass] = []
         self.codes: dict[int, Label] = {}  # by id
-        self.tally = np.zeros((2, 256))  # as PixelArea gives it, by id
+        self.by_class = np.zeros((2, 256))  # as PixelArea gives it, by id
         self._ids: dict[Label | None, int] = {}  # by code; None is nodata
         self._by_code: dict[Label | None, np.ndarray] = {}
 
-    def uncropped(self) -> "ClassMap":
-        whole = copy.copy(self)
-        whole.scene = self.scene.uncropped()
-        whole.pixel_area = self.pixel_area if whole.scene is self.scene else PixelArea(whole.scene.grid)
-        return whole
+    def _look_through(self, scene: Scene) -> None:
+        self.scene, self.extent, self.whole, self.pixel_area = scene, scene.extent, scene.whole, PixelArea(scene.grid)
+
+    def through(self, scene: Scene) -> Self:
+        """Another part of the same map, with the same classes."""
+        other = copy.copy(self)
+        if scene is not self.scene:
+            other._look_through(scene)
+        return other
+
+    def uncropped(self) -> Self:
+        return self.through(self.scene.uncropped())
+
+    def windows(self, extra_bytes: int = 0) -> list[Window]:
+        return self.scene.windows(extra_bytes)
+
+    def no_valid_pixel(self) -> FileError:
+        return self.scene.no_valid_pixel()
+
+    def read(self, window: Window, at: np.ndarray | None = None, keep: bool = False) -> Block:
+        ids = self.ids(window).reshape(1, -1)[:, slice(None) if at is None else at]
+        return Block(ids, ids[0] != NODATA)
 
     def survey(self, keep: bool = False) -> None:
         """Find and count the classes. `keep` spares a later pass over the same blocks the decoding."""
@@ -88,7 +111,7 @@ class ClassMap:
             elif border and codes - {0, border}:
                 self.outside.add(border)
         for code in sorted(self.outside):
-            remedy = "--nodata none" if code else "--zero class"
+            remedy = "`nodata=none`" if code else "`zero=class`"
             journal.note(f"{self.path}: {code} is taken for the undeclared outside of the map; {remedy} keeps it")
 
     @property
@@ -108,7 +131,7 @@ class ClassMap:
     def note_doubt(self) -> None:
         if self.zero_is_in_doubt and 0 in self._by_code.keys() - self.outside:
             taken, other = ("a class", "unclassified") if self._zero_is_class else ("unclassified", "class")
-            journal.note(f"{self.path} does not say what 0 means, and it is taken for {taken}; see --zero {other}")
+            journal.note(f"{self.path} does not say what 0 means, and it is taken for {taken}; see `zero={other}`")
 
     def _number(self) -> None:
         found = [code for code in self._by_code if code is not None and (code != 0 or self._zero_is_class)]
@@ -117,9 +140,9 @@ class ClassMap:
         self.codes = {each.id: code for code, each in classes.items()}
         self._ids = {0: UNCLASSIFIED} | dict.fromkeys([None, *self.outside], NODATA)
         self._ids.update((code, each.id) for code, each in classes.items())
-        self.tally = np.zeros((2, 256))
+        self.by_class = np.zeros((2, 256))
         for code, sums in self._by_code.items():
-            self.tally[:, self._ids[code]] += sums
+            self.by_class[:, self._ids[code]] += sums
 
     def _classes_of(self, codes: Collection[Label]) -> dict[Label, MapClass]:
         if self._stored.own is not None:
@@ -130,11 +153,11 @@ class ClassMap:
 
     def _survey_block(self, keep: bool, scene: Scene, window: Window) -> dict[Label | None, np.ndarray]:
         places, codes = self._factorized(window, keep)
-        tally = self.pixel_area.tally(places, window)
-        return {codes.get(place): tally[:, place] for place in np.flatnonzero(tally[0]).tolist()}
+        by_class = self.pixel_area.count(places, window)
+        return {codes.get(place): by_class[:, place] for place in np.flatnonzero(by_class[0]).tolist()}
 
-    def read(self, window: Window) -> np.ndarray:
-        """The ids, as (rows, columns)."""
+    def ids(self, window: Window) -> np.ndarray:
+        """As (rows, columns)."""
         places, codes = self._factorized(window)
         ids = {place: self._ids[code] for place, code in codes.items() if code in self._ids}
         if any(place != id for place, id in ids.items()):

@@ -40,7 +40,7 @@ def read_classes(path: str, fields: Fields, chosen: str | None, is_reference: bo
     """None if there is no field at all that could be a class."""
 
     def refusal(cause: str) -> FileError:
-        return FileError(f"{path}{cause}; choose --field among: {', '.join(fields) or 'none'}")
+        return FileError(f"{path}{cause}; choose `field` among: {', '.join(fields) or 'none'}")
 
     usable = {name: _one_spelling(values) for name, values in _usable(fields).items()}
     if chosen is not None:

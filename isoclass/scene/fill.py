@@ -6,17 +6,18 @@ never measured are fill anywhere. The others are fill only where they line a cor
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 import numpy as np
 
-from isoclass.io.raster.grid import Grid, Window
-from isoclass.scene.stack import Stack
+from isoclass.io.raster.window import Window
 
 NEVER_MEASURED = (-9999, -32768, -99999, -(2**31))  # in any one band
 SATURATED = (32767, 65535, 2**32 - 1)  # in every band of a pixel, nothing is left of its spectrum
 RUN = 8  # pixels along an edge
 ABRUPT = 0.9  # of white: the pixels around a saturated cloud are brighter than this
+
+Reader = Callable[[Window], np.ndarray]  # gives (bands, n)
 
 
 def is_marker(value: float) -> bool:
@@ -25,13 +26,13 @@ def is_marker(value: float) -> bool:
     return value < 0 or value >= 1e9 or value in (127, 255, *SATURATED) or bool(re.fullmatch("99+", f"{value:.0f}"))
 
 
-def corner_values(stack: Stack, grid: Grid, declared: Collection[float]) -> list[float | None]:
+def corner_values(read: Reader, whole: Window, declared: Collection[float]) -> list[float | None]:
     """The markers, zeros and nodata (as None) that line corners in every band, the commonest first."""
-    width, height = min(RUN, grid.width), min(RUN, grid.height)
+    width, height = min(RUN, whole.width), min(RUN, whole.height)
     votes = Counter[float | None]()
     for row, column in ((0, 0), (0, -1), (-1, 0), (-1, -1)):
-        window = Window(column * (width - grid.width), row * (height - grid.height), width, height)
-        patch = stack.read(window, with_masks=False).pixels().reshape(-1, height, width)
+        window = Window(column * (width - whole.width), row * (height - whole.height), width, height)
+        patch = read(window).reshape(-1, height, width)
         value = float(patch[0, row, column])
         if value in declared or not np.isfinite(value):
             votes[None] += 1
@@ -41,17 +42,17 @@ def corner_values(stack: Stack, grid: Grid, declared: Collection[float]) -> list
     return sorted(+votes, key=lambda value: (-votes[value], value is not None, value != 0))
 
 
-def border_values(stack: Stack, grid: Grid, declared: Collection[float]) -> list[float]:
+def border_values(read: Reader, whole: Window, declared: Collection[float]) -> list[float]:
     """The values at an image's corners that also lie beyond its data, which begins abruptly beside them."""
-    candidates = [value for value in corner_values(stack, grid, declared) if value is not None]
-    return [value for value in candidates if _stands_apart(value, _lines(stack, grid), [*declared, *candidates])]
+    candidates = [value for value in corner_values(read, whole, declared) if value is not None]
+    return [value for value in candidates if _stands_apart(value, _lines(read, whole), [*declared, *candidates])]
 
 
-def _lines(stack: Stack, grid: Grid) -> Iterator[np.ndarray]:
+def _lines(read: Reader, whole: Window) -> Iterator[np.ndarray]:
     """Rows first, which are cheaper to read."""
-    rows = [Window(0, top, grid.width, 1) for top in (grid.height // 2, 0, grid.height - 1)]
-    columns = [Window(left, 0, 1, grid.height) for left in (grid.width // 2, 0, grid.width - 1)]
-    return (stack.read(window, with_masks=False).pixels().astype(np.float64) for window in (*rows, *columns))
+    rows = [Window(0, top, whole.width, 1) for top in (whole.height // 2, 0, whole.height - 1)]
+    columns = [Window(left, 0, 1, whole.height) for left in (whole.width // 2, 0, whole.width - 1)]
+    return (read(window).astype(np.float64) for window in (*rows, *columns))
 
 
 def _stands_apart(value: float, lines: Iterator[np.ndarray], blanks: list[float]) -> bool:

@@ -6,7 +6,8 @@ import numpy as np
 
 from isoclass.errors import FileError, UsageError
 from isoclass.io.raster.formats import COMMAND_TAG
-from isoclass.io.raster.grid import Grid, Window
+from isoclass.io.raster.grid import Grid
+from isoclass.io.raster.window import Window
 from isoclass.io.request import MaskRequest, SitesRequest
 from isoclass.runtime import journal
 from isoclass.runtime.text import phrase
@@ -23,7 +24,7 @@ class RasterMask:
             if not (values or bits):
                 raise FileError(
                     f"{path} is a quality layer ({layer.name}) whose coding varies or is unknown; "
-                    "give the values to keep as --mask-values, or the bits to drop as --mask-bits"
+                    "give the values to keep as `mask_values`, or the bits to drop as `mask_bits`"
                 )
             rule = f"the values {phrase(values)} are kept" if values else f"the bits {phrase(bits)} drop a pixel"
             journal.note(f"{path} is taken for {layer.name}, in which {rule}")
@@ -72,7 +73,7 @@ def open_masks(requests: Sequence[MaskRequest], grid: Grid) -> list[RasterMask |
     )
     if is_shared and len(set(codings) - {None}) > 1:
         raise UsageError(
-            "the masks are coded differently; put each --mask-values or --mask-bits right after its --mask"
+            "the masks are coded differently; put each `mask_values` or `mask_bits` right after its `mask`"
         )
     masks: list[RasterMask | PolygonMask] = []
     for request, overlay, coding in zip(requests, opened, codings):
@@ -80,7 +81,7 @@ def open_masks(requests: Sequence[MaskRequest], grid: Grid) -> list[RasterMask |
             is_passed_over = is_shared and any(codings) and not coding
             masks.append(RasterMask(overlay, *(((), ()) if is_passed_over else (request.values, request.bits))))
         elif (request.values or request.bits) and not (is_shared and any(isinstance(each, Overlay) for each in opened)):
-            raise UsageError(f"--mask-values and --mask-bits need a raster, and {request.path} is not one")
+            raise UsageError(f"`mask_values` and `mask_bits` need a raster, and {request.path} is not one")
         else:
             masks.append(PolygonMask(request.path, overlay, grid))
     return masks

@@ -1,41 +1,62 @@
 """Which pixels of an image are data: none that is nodata in any chosen band, NaN, infinite, or fill."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from isoclass.io.raster.grid import Grid, Window
+from isoclass.io.raster.window import Window
 from isoclass.kernels.pixels import clear_nodata, level_pixels
-from isoclass.scene.bands import Band
-from isoclass.scene.fill import NEVER_MEASURED, SATURATED, border_values
-from isoclass.scene.stack import Stack, stack_dtype, stored_nodata
+from isoclass.scene.fill import NEVER_MEASURED, SATURATED, Reader, border_values
 
-WHOLE_IMAGE_BANDS = 3
+
+@dataclass
+class Fill:
+    """Finds the pixels that have one fill value in every band of a group."""
+
+    rows: np.ndarray  # where the group's bands lie among the chosen ones
+    read_whole: Reader  # all of the group, in the windows of `whole`
+    whole: Window
+    zero_may_be_fill: bool  # it is a real value in a height model or a picture
+    declared: Collection[float] = ()
+    has_mask: bool = False
+    read_unchosen: Reader | None = None  # in the windows of the blocks; only where a pixel could be fill
+    _at_border: list[float] | None = None
+
+    def find(self, pixels: np.ndarray, valid: np.ndarray, window: Window, at: np.ndarray | None) -> np.ndarray | None:
+        if (level := level_pixels(pixels, self.rows, valid)) is None:
+            return None
+        values = pixels[self.rows[0]]
+        anywhere = SATURATED * (len(self.rows) > 1 or bool(self.read_unchosen))
+        anywhere += (0,) * (self.zero_may_be_fill and not (self.declared or self.has_mask))
+        fill = level & _among(values, anywhere)
+        if not self.has_mask and (level ^ fill).any():  # only now is the border worth reading
+            if self._at_border is None:
+                found = border_values(self.read_whole, self.whole, self.declared)
+                self._at_border = [value for value in found if value or self.zero_may_be_fill]
+            fill |= level & _among(values, self._at_border)
+        if not fill.any():
+            return None
+        if self.read_unchosen:
+            fill &= (self.read_unchosen(window)[:, slice(None) if at is None else at] == values).all(0)
+        return fill
 
 
 class NodataRule:
-    """`override` replaces the values that the files declare, and the search for fill."""
-
     def __init__(
-        self,
-        chosen: Sequence[Band],
-        every_band: Sequence[Band],
-        override: Sequence[float] | None,
-        grid: Grid,
-        origin: tuple[int, int],
+        self, dtypes: Sequence[np.dtype], declared: Sequence[Sequence[float | None]], fills: Sequence[Fill] | None
     ) -> None:
+        """Each row of `declared` has a value or None for each band. With `fills` of None, no fill is looked for."""
+
         def table(values: Sequence[float | None]) -> tuple[np.ndarray, np.ndarray]:
-            stored = [stored_nodata(value, band.dtype) for value, band in zip(values, chosen)]
+            stored = list(map(stored_nodata, values, dtypes))
             return np.array([each is not None for each in stored]), np.array([each or 0 for each in stored], dtype)
 
-        dtype, count = stack_dtype(chosen), len(chosen)
-        rows = [[band.nodata for band in chosen]] if override is None else [[each] * count for each in override]
-        self._declared = [table(values) for values in rows or [[None] * count]]
+        dtype, count = common_dtype(dtypes), len(dtypes)
+        self._declared = [table(values) for values in declared or [[None] * count]]
         self.first_nodata = self._declared[0][1][0] if self._declared[0][0][0] else None
-        self._markers = [table([each] * count) for each in NEVER_MEASURED if override is None and dtype.kind != "u"]
-        groups = _fill_groups(every_band) if override is None else []
-        self._fills = [_Fill(group, chosen, grid, origin) for group in groups if any(band in chosen for band in group)]
+        self._markers = [table([each] * count) for each in NEVER_MEASURED if fills is not None and dtype.kind != "u"]
+        self._fills = fills or ()
 
     def check(self, pixels: np.ndarray, window: Window, at: np.ndarray | None) -> tuple[np.ndarray, int]:
         """Which pixels are valid, and how many were taken for fill."""
@@ -54,42 +75,6 @@ class NodataRule:
         return valid, fill
 
 
-class _Fill:
-    """Pixels with one fill value in every band of a group. Bands not chosen are read only where that could be so."""
-
-    def __init__(self, group: Sequence[Band], chosen: Sequence[Band], grid: Grid, origin: tuple[int, int]) -> None:
-        group = [band for band in group if _lies_on(band, grid)]
-        self._group, self._grid = group, grid
-        self._rows = np.array([position for position, band in enumerate(chosen) if band in group])
-        unchosen = [band for band in group if band not in chosen]
-        self._unchosen = Stack(unchosen, grid, origin) if unchosen else None
-        # 0 is a real value in a height model or a picture, and may be one where a file says what is not.
-        self._zero_may_be_fill = len(group) > 1 or (grid.is_georeferenced and group[0].dtype.kind == "u")
-        self._anywhere: list[float] = [*SATURATED] if len(group) > 1 else []
-        self._anywhere += [0] if self._zero_may_be_fill and not any(band.declares_validity for band in group) else []
-        self._at_border: list[float] | None = [] if any(band.has_mask for band in group) else None
-
-    def find(self, pixels: np.ndarray, valid: np.ndarray, window: Window, at: np.ndarray | None) -> np.ndarray | None:
-        if (level := level_pixels(pixels, self._rows, valid)) is None:
-            return None
-        values = pixels[self._rows[0]]
-        fill = level & _among(values, self._anywhere)
-        if (level ^ fill).any():  # only now is the border worth reading
-            fill |= level & _among(values, self._border())
-        if not fill.any():
-            return None
-        if self._unchosen:
-            fill &= (self._unchosen.read(window, with_masks=False).pixels(at) == values).all(0)
-        return fill
-
-    def _border(self) -> list[float]:
-        if self._at_border is None:
-            declared = {band.nodata for band in self._group if band.nodata is not None}
-            found = border_values(Stack(self._group, self._grid, (0, 0)), self._grid, declared)
-            self._at_border = [value for value in found if value or self._zero_may_be_fill]
-        return self._at_border
-
-
 def _among(values: np.ndarray, wanted: Sequence[float]) -> np.ndarray:
     found = np.zeros(len(values), bool)
     for value in wanted:
@@ -98,21 +83,19 @@ def _among(values: np.ndarray, wanted: Sequence[float]) -> np.ndarray:
     return found
 
 
-def _fill_groups(every_band: Sequence[Band]) -> list[list[Band]]:
-    """A whole image keeps its fill when heights, an index or another date are stacked beside it."""
-    bands = [band for band in every_band if not band.quality]
-    images: dict[object, list[Band]] = {}
-    seen = Counter[object]()
-    for band in bands:
-        file, colour = band.source if band.info.place else None, band.info.number or band.info.common_name
-        if file or colour:  # a colour that comes again begins another date
-            seen[file, colour] += 1
-            images.setdefault((file, seen[file, colour] if colour else 1), []).append(band)
-    whole = [group for group in images.values() if len(group) >= WHOLE_IMAGE_BANDS]
-    silent = [band for band in bands if not band.declares_validity]
-    return whole or ([silent] if len(silent) > 1 else [bands] if bands else [])
+def common_dtype(dtypes: Sequence[np.dtype]) -> np.dtype:
+    """One that holds them all, and that the kernels take."""
+    dtype = np.result_type(*dtypes)
+    return np.dtype(np.float64) if dtype.itemsize >= 8 or dtype == np.float16 else dtype
 
 
-def _lies_on(band: Band, grid: Grid) -> bool:
-    own = band.source.grid
-    return own.window == grid.window or (own.transform is not None and grid.transform is not None)
+def stored_nodata(value: float | None, dtype: np.dtype) -> np.generic | None:
+    """`value` as a band of this type would hold it; None if it cannot, or if it is never valid anyway."""
+    if value is None or not np.isfinite(value):
+        return None
+    if dtype.kind == "f":
+        return dtype.type(value) if abs(value) <= np.finfo(dtype).max else None
+    limits = np.iinfo(dtype)
+    if value != int(value) or not float(limits.min) <= value <= float(limits.max):
+        return None
+    return dtype.type(min(int(value), limits.max))

@@ -10,11 +10,13 @@ import numpy as np
 
 from isoclass.errors import FileError
 from isoclass.io.raster.dataset import ENVI_SUFFIXES, NotARaster, Raster, local_file
-from isoclass.io.raster.grid import Grid, Window
+from isoclass.io.raster.grid import Grid
+from isoclass.io.raster.window import Window
 from isoclass.io.request import SitesRequest
 from isoclass.scene.bands import read_bands
+from isoclass.scene.nodata import stored_nodata
 from isoclass.scene.selection import pick
-from isoclass.scene.stack import Stack, stored_nodata
+from isoclass.scene.stack import Stack
 
 if TYPE_CHECKING:
     from isoclass.io.vector.layers import Layer

@@ -3,8 +3,9 @@
 import numpy as np
 
 from isoclass.errors import FileError
-from isoclass.io.raster.grid import Grid, Window, apply, reproject
+from isoclass.io.raster.grid import Grid, apply, reproject
 from isoclass.io.raster.placement import interpolate
+from isoclass.io.raster.window import Window
 from isoclass.kernels.counts import count_labels, weigh_labels
 from isoclass.limits import NODATA
 
@@ -50,7 +51,7 @@ class PixelArea:
             return "on the WGS 84 ellipsoid"
         return f"{self._nominal:.6g} a pixel" if self._nominal else "unknown without a map grid and a CRS"
 
-    def tally(self, labels: np.ndarray, window: Window) -> np.ndarray:
+    def count(self, labels: np.ndarray, window: Window) -> np.ndarray:
         """Pixels and hectares, as (2, 256). Hectares are NaN where they cannot be known."""
         counts = count_labels(labels)
         if self._lattice is None:
@@ -66,9 +67,9 @@ class PixelArea:
         weights[rows, columns] = _outlined_areas(self._grid, columns + window.left, rows + window.top)
         return np.array([counts, np.bincount(labels.ravel(), np.nan_to_num(weights).ravel(), 256)])
 
-    def hectares(self, tally: np.ndarray) -> np.ndarray:
-        """From summed tallies; nominal areas come from the counts, free of rounding in the sum."""
-        return tally[1] if self._lattice else tally[0] * (self._nominal or np.nan)
+    def hectares(self, by_class: np.ndarray) -> np.ndarray:
+        """From summed counts; nominal areas come from the counts, free of rounding in the sum."""
+        return by_class[1] if self._lattice else by_class[0] * (self._nominal or np.nan)
 
 
 def _true_areas(grid: Grid, columns: int, rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -5,13 +5,13 @@ from functools import partial
 import numpy as np
 
 from isoclass.errors import FileError
-from isoclass.io.raster.grid import Window
+from isoclass.io.raster.window import Window
 from isoclass.kernels.counts import count_pairs
 from isoclass.limits import NODATA
 from isoclass.runtime import journal
 from isoclass.scene.class_map import ClassMap
+from isoclass.scene.patches import Sites
 from isoclass.scene.scene import Scene
-from isoclass.scene.sites import Sites
 from isoclass.stats.legend import Label, check_class_count, sorted_labels
 from isoclass.stats.moments import merge_into
 
@@ -26,7 +26,7 @@ def cross_tabulate(class_map: ClassMap, sites: Sites) -> dict[Label, np.ndarray]
         check_class_count(len(counts), sites.path)
     if not any(each[:NODATA].any() or label in class_map.nodata for label, each in counts.items()):
         raise FileError(
-            f"{sites.path} labels no valid pixel of {class_map.path}; check the sites, --mask and the window"
+            f"{sites.path} labels no valid pixel of {class_map.path}; check the sites, `mask` and the window"
         )
     if contested:
         journal.warn(f"{sites.path}: {contested} pixels lie in sites of two classes, and are left out")
@@ -39,5 +39,5 @@ def _count_block(
     patch = sites.read(window, every_point=True)
     if patch is None:
         return {}, 0
-    pairs = count_pairs(class_map.read(window), patch.at, patch.codes)
+    pairs = count_pairs(class_map.ids(window), patch.at, patch.codes)
     return {label: pairs[:, code].copy() for code, label in patch.labels.items()}, patch.contested

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from isoclass.errors import MethodError
-from isoclass.io.raster.grid import Window
+from isoclass.io.raster.window import Window
 from isoclass.kernels.flood import flood
 from isoclass.scene.scene import Scene
 
@@ -20,7 +20,7 @@ STRIP_VALUES = 1 << 20
 class Parameters:
     max_distance: float | None
     max_size: int
-    neighbours: str  # "4" or "8"
+    neighbours: int  # 4 or 8
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def grow_region(parameters: Parameters, scene: Scene, seed: Window) -> Region:
     while True:
         similar = _similar(scene, window, spectrum, limit)
         start = seed.top - window.top, seed.left - window.left
-        rows, columns = flood(similar, *start, parameters.max_size, parameters.neighbours == "8")
+        rows, columns = flood(similar, *start, parameters.max_size, parameters.neighbours == 8)
         rows, columns = rows + window.top, columns + window.left
         if (wider := whole.clipped(_widened(window, rows, columns)) or window) == window:
             return Region(rows * whole.width + columns, limit)
@@ -64,7 +64,7 @@ def _widened(window: Window, rows: np.ndarray, columns: np.ndarray) -> tuple[int
 
 def _similar(scene: Scene, window: Window, spectrum: np.ndarray, limit: float) -> np.ndarray:
     if 2 * window.size * scene.resources.blocks.workers > max(scene.resources.memory, STRIP_VALUES):
-        raise MethodError(f"a region in {scene.name} reaches too far for --memory; raise it, or lower --max-size")
+        raise MethodError(f"a region in {scene.name} reaches too far for `memory`; raise it, or lower `max_size`")
     similar = np.empty((window.height, window.width), bool)
     step = max(1, STRIP_VALUES // (window.width * len(spectrum)))
     for top in range(0, window.height, step):

@@ -1,55 +1,48 @@
 """A scene alone knows about files, bands, windows and validity. It yields blocks."""
 
 import copy
+import os
+import shlex
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, TypeVar
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 
-from isoclass.errors import FileError, MethodError
-from isoclass.io.raster.dataset import Raster
-from isoclass.io.raster.grid import Grid, Window, common_grid, corners, envelope, snapped
+from isoclass.errors import FileError
+from isoclass.io.raster.dataset import Raster, gdal_environment
+from isoclass.io.raster.grid import Grid, common_grid, corners, envelope, snapped
 from isoclass.io.raster.layout import plan_blocks
+from isoclass.io.raster.window import Window
 from isoclass.io.request import SceneRequest
 from isoclass.runtime import journal
-from isoclass.runtime.parallel import AHEAD, Resources
+from isoclass.runtime.parallel import Resources
 from isoclass.scene.bands import Band, named_by_files, read_bands
+from isoclass.scene.file_nodata import nodata_rule
 from isoclass.scene.mask import open_masks
-from isoclass.scene.nodata import NodataRule
-from isoclass.scene.selection import StoredBands, refuse_neighbouring_scenes, requested_bands, without
+from isoclass.scene.selection import refuse_neighbouring_scenes, requested_bands, without
+from isoclass.scene.source import KEPT_SHARE, Source
 from isoclass.scene.stack import Raw, Stack
-from isoclass.stats.bands import BandInfo, band_titles
-
-R = TypeVar("R")
-KEPT_SHARE = 0.75  # of the memory budget; blocks under way take the rest
-COVARIANCE_COPIES = 12  # made while they are read, conditioned, inverted and compared
-SPARE_BYTES = 96 << 20  # of the program's own allowance
+from isoclass.stats.band_matching import StoredBands
+from isoclass.stats.bands import band_titles
+from isoclass.stats.rules import Block
 
 
-@dataclass(frozen=True)
-class Block:
-    pixels: np.ndarray  # (bands, n), C-contiguous, in the files' type
-    valid: np.ndarray
-    fill: int = 0  # pixels taken for undeclared fill
+class Scene(Source):
+    """`grid` describes the requested part of the image, which lies at `part` in `full_grid`."""
 
-    def valid_pixels(self) -> np.ndarray:
-        return self.pixels if self.valid.all() else self.pixels.compress(self.valid, axis=1)
-
-
-class Scene:
-    """Windows count from the corner of the requested part of the image, which `grid` describes."""
+    full_grid: Grid
 
     def __init__(self, request: SceneRequest, resources: Resources, stored: StoredBands | None = None) -> None:
         """With `stored`, the scene has those bands, in their order."""
         self.request, self.resources = request, resources
+        first, *others = (item.path for item in request.inputs)
+        self.name = f"{first} (and {len(others)} more)" if others else first
         self._rasters = [Raster(item.path) for item in request.inputs]
         self._every_band = named_by_files([band for raster in self._rasters for band in read_bands(raster)])
         by_input = [[band for band in self._every_band if band.source.raster is raster] for raster in self._rasters]
         self.bands = requested_bands(request, by_input)
-        self.is_surely_matched = True
         may_set_aside = not (stored or request.bands or any(item.bands for item in request.inputs))
         if stored:
             self._take(stored)
@@ -75,18 +68,18 @@ class Scene:
         usual = good if len(good) == len(stored.bands) else list(range(len(infos)))
         order, self.is_surely_matched = stored.match(infos, usual, self.name)
         self.bands = [self.bands[at] for at in order]
-        if order != usual or self.band_titles != band_titles(stored.bands):
-            pairs = (
-                own if own == other else f"{own} as {other}"
-                for own, other in zip(self.band_titles, band_titles(stored.bands))
-            )
+        titles, theirs = band_titles([band.info for band in self.bands]), band_titles(stored.bands)
+        if order != usual or titles != theirs:
+            pairs = (own if own == other else f"{own} as {other}" for own, other in zip(titles, theirs))
             journal.note(f"the bands are matched to those of {stored.source}: {', '.join(pairs)}")
 
     def _set_up(self, part: Window) -> None:
         self.part, self._kept = part, _Kept()
         self.grid: Grid = self.full_grid.crop(part)
-        self._nodata_rule = NodataRule(self.bands, self._every_band, self.request.nodata, self.full_grid, part[:2])
+        self._nodata_rule = nodata_rule(self.bands, self._every_band, self.request.nodata, self.full_grid, part[:2])
         self._stack = Stack(self.bands, self.full_grid, part[:2], self._nodata_rule.first_nodata)
+        self.extent, self.whole = self.grid.window, self.full_grid.window.moved(-part.left, -part.top)
+        self.dtype, self.band_infos = self._stack.dtype, tuple(band.info for band in self.bands)
 
     def _requested_part(self) -> Window:
         whole, window, bbox = self.full_grid.window, self.request.window, self.request.bbox
@@ -100,28 +93,30 @@ class Scene:
             return part
         if bbox:
             if self.full_grid.transform is None:
-                raise FileError(f"{self.name} has no map grid for --bbox; use --window")
+                raise FileError(f"{self.name} has no map grid for `bbox`; use `window`")
             if inside := whole.clipped(snapped(envelope(*self.full_grid.to_pixels(*corners(bbox))))):
                 return inside
-            raise FileError(f"{self.name}: --bbox lies outside the image; choose within {self.full_grid.describe()}")
+            raise FileError(f"{self.name}: `bbox` lies outside the image; choose within {self.full_grid.describe()}")
         return whole
 
-    @property
-    def name(self) -> str:
-        first, *others = (item.path for item in self.request.inputs)
-        return f"{first} (and {len(others)} more)" if others else first
+    def matched_to(self, stored: StoredBands) -> Self:
+        if stored.bands == self.band_infos:
+            return self
+        return type(self)(self.request, self.resources, stored)
 
-    @property
-    def dtype(self) -> np.dtype:
-        return self._stack.dtype
+    def in_use(self) -> AbstractContextManager[object]:
+        return gdal_environment(self.resources.memory)
 
-    @property
-    def band_infos(self) -> tuple[BandInfo, ...]:
-        return tuple(band.info for band in self.bands)
-
-    @property
-    def band_titles(self) -> list[str]:
-        return band_titles(self.band_infos)
+    def how_to_scale(self) -> str:
+        request = self.request
+        words = [item.path + (f"(:{','.join(map(str, item.bands))})" if item.bands else "") for item in request.inputs]
+        stem = os.path.splitext(os.path.basename(request.inputs[0].path.rstrip("/")))[0]
+        words.append(f"{stem}_byte.tif" if len(words) == 1 else "stack_byte.tif")
+        if request.bands:
+            words += ["--bands", ",".join(map(str, request.bands))]
+        if request.nodata is not None:
+            words.append(f"--nodata={','.join(map(str, request.nodata)) or 'none'}")
+        return f"first run: {shlex.join(['isoclass', 'scale', *words])}"
 
     @property
     def has_single_band_files(self) -> bool:
@@ -133,13 +128,8 @@ class Scene:
     def no_valid_pixel(self) -> FileError:
         if 0 < len(empty := self.empty_bands()) < len(self.bands):
             titles = ", ".join(title for band, title in zip(self.bands, self.band_titles) if band in empty)
-            return FileError(f"{self.name} has no valid pixel in {titles}; classify and train without, by --bands")
-        return FileError(f"{self.name} has no valid pixel to work on; check --nodata, --mask and the window")
-
-    def from_the_middle(self) -> list[Window]:
-        """The blocks, those likeliest to hold data first."""
-        x, y = self.grid.width, self.grid.height
-        return sorted(self.windows(), key=lambda w: abs(2 * w.top + w.height - y) + abs(2 * w.left + w.width - x))
+            return FileError(f"{self.name} has no valid pixel in {titles}; classify and train without, by `bands`")
+        return FileError(f"{self.name} has no valid pixel to work on; check `nodata`, `mask` and the window")
 
     def has_valid_pixel(self, is_masked: bool = True) -> bool:
         masks, self._masks = self._masks, self._masks if is_masked else []
@@ -162,7 +152,7 @@ class Scene:
 
         def is_empty(band: Band) -> bool:
             stack = Stack([band], self.full_grid, (0, 0))
-            rule = NodataRule([band], (), self.request.nodata, self.full_grid, (0, 0))
+            rule = nodata_rule([band], (), self.request.nodata, self.full_grid, (0, 0))
             for window in whole.from_the_middle():
                 raw = stack.read(window)
                 if (rule.check(raw.pixels(), window, None)[0] & (True if raw.unmasked is None else raw.unmasked)).any():
@@ -171,7 +161,7 @@ class Scene:
 
         return list(filter(is_empty, self.bands))
 
-    def uncropped(self) -> "Scene":
+    def uncropped(self) -> Self:
         """The same bands and mask over the whole image."""
         if self.part == self.full_grid.window:
             return self
@@ -182,7 +172,6 @@ class Scene:
         return whole
 
     def windows(self, extra_bytes: int = 0) -> list[Window]:
-        """`extra_bytes` is the size of a block's result, for each pixel."""
         placements = self._stack.placements
         costly = {source: place for source, place in placements.items() if not source.is_plain} or placements
         shapes = [place.block_shape(source.block_shape, source.is_plain) for source, place in costly.items()]
@@ -191,19 +180,7 @@ class Scene:
         pixel_bytes = len(self.bands) * self.dtype.itemsize
         return plan_blocks(self.grid.window, unit, offset, pixel_bytes, self.resources, extra_bytes)
 
-    def map(
-        self,
-        task: Callable[["Scene", Window], R],
-        title: str,
-        windows: Sequence[Window] | None = None,
-        ahead: int = AHEAD,
-    ) -> Iterator[R]:
-        """The results of `task` in block order. It must pickle, to run on a cluster."""
-        windows = self.windows() if windows is None else windows
-        return journal.track(self.resources.blocks.map(partial(task, self), windows, ahead), title, len(windows))
-
     def read(self, window: Window, at: np.ndarray | None = None, keep: bool = False) -> Block:
-        """The window's pixels in scan order, or those at positions `at`. `keep` spares a later pass the decoding."""
         raw = self._kept.get(window) or self._stack.read(window)
         pixels = raw.pixels(at)
         valid, fill = self._nodata_rule.check(pixels, window, at)
@@ -211,7 +188,7 @@ class Scene:
             valid &= raw.unmasked if at is None else raw.unmasked[at]
         for mask in self._masks:
             if valid.any():
-                allowed = mask.read(window._replace(left=window.left + self.part.left, top=window.top + self.part.top))
+                allowed = mask.read(window.moved(*self.part[:2]))
                 valid &= allowed if at is None else allowed[at]
         # A block of fill decodes in no time.
         if keep and valid.any() and not all(band.source.is_plain for band in self.bands):
@@ -219,19 +196,9 @@ class Scene:
         return Block(pixels, valid, fill)
 
     def reserve(self, size: int) -> None:
-        """Make room for `size` bytes that a method will hold."""
         self._kept.reserve(size, KEPT_SHARE * self.resources.memory)
 
-    def check_room_for(self, classes: int) -> None:
-        """The covariances of many classes in many bands can outweigh the pixels."""
-        need = COVARIANCE_COPIES * classes * len(self.bands) ** 2 * 8 - SPARE_BYTES
-        if need > self.resources.memory * KEPT_SHARE:
-            raise MethodError(
-                f"{classes} classes of the {len(self.bands)} bands of {self.name} need more memory; "
-                f"give --memory {(int(need / KEPT_SHARE) >> 20) + 1}M, or use fewer bands, as isoclass pca makes"
-            )
-
-    def __enter__(self) -> "Scene":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

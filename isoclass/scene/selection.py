@@ -1,7 +1,6 @@
 """Which bands of the inputs a command works on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import combinations
 
 from isoclass.errors import FileError
@@ -11,51 +10,10 @@ from isoclass.limits import MAX_BANDS
 from isoclass.runtime import journal
 from isoclass.scene.bands import Band
 from isoclass.scene.sensors import TRUE_COLOUR
-from isoclass.stats.band_matching import Match, find_band, match_bands
+from isoclass.stats.band_matching import find_band
 from isoclass.stats.bands import BandInfo, band_titles
 
 LEAST_OVERLAP = 0.75  # of the smaller of two like files; dates of one place overlap by more
-
-
-@dataclass(frozen=True)
-class StoredBands:
-    """Those of signatures or components, which the scene must supply."""
-
-    source: str
-    bands: Sequence[BandInfo]
-    by_position: bool = False
-
-    def match(self, image: Sequence[BandInfo], usual: Sequence[int], name: str) -> Match:
-        if self.by_position and len(usual) == len(self.bands):
-            return Match(list(usual), True)
-        if not self.by_position and (found := match_bands(self.bands, image, usual)):
-            return found
-        raise self._refusal([image[at] for at in usual], name, ", or pair them as they stand with --by-position")
-
-    def match_all(self, other: Sequence[BandInfo], name: str) -> Match:
-        """For statistics that are to be set beside each other, so that no band may be left over."""
-        if len(other) == len(self.bands) and (found := match_bands(self.bands, other, range(len(other)))):
-            return found
-        raise self._refusal(other, name, ", or rename them with isoclass signatures --band-names")
-
-    def _refusal(self, given: Sequence[BandInfo], name: str, remedy: str) -> FileError:
-        return FileError(
-            f"{self.source} is for {len(self.bands)} bands ({_described(self.bands, given)}), but {name} gives "
-            f"{len(given)} ({_described(given, self.bands)}); name the same bands, or choose them with --bands"
-            + (remedy if len(given) == len(self.bands) else "")
-        )
-
-
-def _described(bands: Sequence[BandInfo], others: Sequence[BandInfo]) -> str:
-    with_wavelengths = all(each.wavelength for each in (*bands, *others))
-    return ", ".join(
-        f"{title} at {band.wavelength:g} nm"
-        if with_wavelengths
-        else f"band {band.place[0]}"
-        if band.place and not band.name
-        else title
-        for band, title in zip(bands, band_titles(bands))
-    )
 
 
 def requested_bands(request: SceneRequest, by_input: Sequence[Sequence[Band]]) -> list[Band]:
@@ -66,7 +24,7 @@ def requested_bands(request: SceneRequest, by_input: Sequence[Sequence[Band]]) -
         stack += pick(bands, item.bands, item.path)
     chosen = pick(stack, request.bands, request.inputs[0].path if len(by_input) == 1 else "the stack of inputs")
     if len(chosen) > MAX_BANDS:
-        raise FileError(f"the inputs have {len(chosen)} bands, and the limit is {MAX_BANDS}; choose some with --bands")
+        raise FileError(f"the inputs have {len(chosen)} bands, and the limit is {MAX_BANDS}; choose some with `bands`")
     return chosen
 
 
@@ -76,12 +34,12 @@ def _refuse_what_is_not_light(path: str, bands: Sequence[Band], is_alone: bool) 
         kind = "a picture made from other bands" if layer.quality == TRUE_COLOUR else "a quality layer"
         raise FileError(
             f"{path} {'is' if all(band.quality for band in bands) else f'has as band {layer.index}'} {kind}, which "
-            "would be classified as if it were light; leave it out, give it to --mask, or pick bands with --bands"
+            "would be classified as if it were light; leave it out, give it to `mask`, or pick bands with `bands`"
         )
     if bands[0].source.is_paletted:
         raise FileError(
             f"{path} has a colour table, so its values are places in a palette; expand it first, with "
-            "gdal_translate -expand rgb, or if they are measurements, pick its band with --bands"
+            "gdal_translate -expand rgb, or if they are measurements, pick its band with `bands`"
         )
 
 
@@ -120,6 +78,6 @@ def refuse_neighbouring_scenes(bands: Sequence[Band]) -> None:
             if (share := shared / min(one.grid.window.size, other.grid.window.size)) < LEAST_OVERLAP:
                 raise FileError(
                     f"{one.raster.path} and {other.raster.path} overlap by only {share:.0%}, like neighbouring scenes; "
-                    "classify them apart with --each or --input-list, or make a mosaic with gdalbuildvrt. "
-                    "To stack them where they overlap, give that part as --bbox"
+                    "classify them apart with `each` or `input_list`, or make a mosaic with gdalbuildvrt. "
+                    "To stack them where they overlap, give that part as `bbox`"
                 )

@@ -2,50 +2,24 @@
 
 import re
 from collections.abc import Collection, Iterable
-from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from isoclass.io.raster.grid import Grid, Window
+from isoclass.io.raster.grid import Grid
 from isoclass.io.raster.layout import plan_blocks
 from isoclass.io.raster.lineage import Lineage, digest_of_sites
 from isoclass.io.raster.stored_legend import foreign_legend, own_classes, with_colours
+from isoclass.io.raster.window import Window
 from isoclass.io.request import SitesRequest
-from isoclass.kernels.counts import count_labels
 from isoclass.runtime import journal
 from isoclass.runtime.parallel import Resources
 from isoclass.scene.fill import NEVER_MEASURED, corner_values
 from isoclass.scene.overlay import Overlay, open_overlay
+from isoclass.scene.patches import Patch, Sites, factorize
 from isoclass.scene.stack import Stack
 from isoclass.stats.legend import Label, MapClass, as_label, check_class_count, number_classes
 
 _NO_CLASS = re.compile(r"un(classified|defined|known|label+ed)|not classified|background|no ?data|none", re.IGNORECASE)
-
-
-class Patch(NamedTuple):
-    """The labelled pixels of a block."""
-
-    at: np.ndarray  # positions in the block
-    codes: np.ndarray  # uint8
-    labels: dict[int, Label]  # by code
-    contested: int = 0  # pixels left out because two classes claim them
-
-
-class Sites(Protocol):
-    path: str
-    field: str | None  # the one that gave the classes
-    digest: tuple[str, ...]
-    has_polygons: bool
-
-    def read(self, window: Window, every_point: bool = False) -> Patch | None:
-        """Each pixel once; with `every_point`, once for each point in it."""
-
-    def classes(self, seen: Iterable[Label], resources: Resources) -> dict[Label, MapClass]:
-        """Every class in the file, given those met while reading the whole grid."""
-
-    def name_of(self, label: Label) -> str | None: ...
-
-    def files(self) -> set[str]: ...
 
 
 def open_sites(request: SitesRequest, grid: Grid) -> Sites:
@@ -61,12 +35,8 @@ def open_sites(request: SitesRequest, grid: Grid) -> Sites:
     return sites
 
 
-class LabelRaster:
+class LabelRaster(Sites):
     """A raster of class codes: sites, or a map. 0 is no class, unless the file names it or has another background."""
-
-    field: str | None = None
-    has_polygons = False
-    digest: tuple[str, ...] = ()
 
     def __init__(self, overlay: Overlay) -> None:
         self.overlay, self.path, band = overlay, overlay.raster.path, overlay.band
@@ -83,7 +53,7 @@ class LabelRaster:
         self.border: float | None = None  # an undeclared value that lines the corners
         if self.own is None:
             grid, declared = band.source.grid, [] if band.nodata is None else [band.nodata]
-            border = next(iter(corner_values(Stack([band], grid, (0, 0)), grid, declared)), None)
+            border = next(iter(corner_values(Stack([band], grid, (0, 0)).values, grid.window, declared)), None)
             self.border = None if border is None or self._is_named(as_label(border)) else border
         has_other_background = self.border != 0 and (self.border or band.nodata) not in (None, 0)
         self.zero_is_class = self.own is None and (self._is_named(0) if 0 in self._names else has_other_background)
@@ -134,16 +104,3 @@ class LabelRaster:
 
     def files(self) -> set[str]:
         return self.overlay.raster.files()
-
-
-def factorize(values: np.ndarray, path: str) -> tuple[np.ndarray, dict[int, Label]]:
-    """A BYTE code for each finite value, and the label of each code."""
-    with np.errstate(invalid="ignore"):
-        codes = values.astype(np.uint8, copy=False)
-    if codes is values or np.array_equal(codes, values):
-        return codes, {int(code): int(code) for code in count_labels(codes).nonzero()[0]}
-    changes = np.flatnonzero(np.r_[True, values[1:] != values[:-1]])  # maps run long, so sort only the runs
-    distinct, inverse = np.unique(values[changes], return_inverse=True)
-    check_class_count(len(distinct), path)
-    codes = np.repeat(inverse.astype(np.uint8), np.diff(np.r_[changes, len(values)]))
-    return codes, {code: as_label(str(value)) or 0 for code, value in enumerate(distinct)}

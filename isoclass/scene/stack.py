@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from isoclass.io.raster.grid import Grid, Window
+from isoclass.io.raster.grid import Grid
 from isoclass.io.raster.placement import Placement
+from isoclass.io.raster.window import Window
 from isoclass.kernels.pixels import deinterleave
 from isoclass.scene.bands import Band
+from isoclass.scene.nodata import common_dtype
 
 FEW_BANDS = 16  # up to here, reading them all as stored beats having GDAL pick some out
 
@@ -35,7 +37,7 @@ class Stack:
     def __init__(self, bands: Sequence[Band], grid: Grid, origin: tuple[int, int], first_nodata: Any = None) -> None:
         """Where the first band is all `first_nodata`, the others need no decoding."""
         self.bands = bands
-        self.dtype = stack_dtype(bands)
+        self.dtype = common_dtype([band.dtype for band in bands])
         self.placements = {
             source: Placement(source.raster.path, source.grid, grid, origin)
             for source in dict.fromkeys(band.source for band in bands)
@@ -75,6 +77,10 @@ class Stack:
                 break
         return Raw(pixels.reshape(len(self.bands), -1), _combined(masks))
 
+    def values(self, window: Window) -> np.ndarray:
+        """(bands, n), whatever the files' masks say."""
+        return self.read(window, with_masks=False).pixels()
+
     def _read_run(
         self, run: Sequence[Band], indexes: list[int], window: Window, target: np.ndarray, with_masks: bool
     ) -> list[np.ndarray]:
@@ -94,22 +100,5 @@ class Stack:
         return masks
 
 
-def stack_dtype(bands: Sequence[Band]) -> np.dtype:
-    dtype = np.result_type(*(band.dtype for band in bands))
-    return np.dtype(np.float64) if dtype.itemsize == 8 or dtype == np.float16 else dtype
-
-
 def _combined(masks: list[np.ndarray]) -> np.ndarray | None:
     return np.logical_and.reduce(masks).ravel() if masks else None
-
-
-def stored_nodata(value: float | None, dtype: np.dtype) -> np.generic | None:
-    """`value` as a band of this type would hold it; None if it cannot, or if it is never valid anyway."""
-    if value is None or not np.isfinite(value):
-        return None
-    if dtype.kind == "f":
-        return dtype.type(value) if abs(value) <= np.finfo(dtype).max else None
-    limits = np.iinfo(dtype)
-    if value != int(value) or not float(limits.min) <= value <= float(limits.max):
-        return None
-    return dtype.type(min(int(value), limits.max))

@@ -9,8 +9,9 @@ import numpy as np
 from affine import Affine
 
 from isoclass.errors import FileError
-from isoclass.io.raster.grid import Grid, Window, compose
+from isoclass.io.raster.grid import Grid, compose
 from isoclass.io.raster.placement import Placement
+from isoclass.io.raster.window import Window
 from isoclass.limits import NODATA, UNCLASSIFIED
 from isoclass.scene.class_map import ClassMap
 from isoclass.scene.scene import Scene
@@ -65,7 +66,7 @@ def map_thumbnail(class_map: ClassMap, picture: Grid) -> np.ndarray:
 
 def _map_block(class_map: ClassMap, dots: Dots, scene: Scene, window: Window) -> tuple[np.ndarray, np.ndarray]:
     places, at = dots.within(window)
-    return places, class_map.read(window).take(at)
+    return places, class_map.ids(window).take(at)
 
 
 def image_thumbnail(

@@ -6,20 +6,19 @@ from collections.abc import Iterable
 import numpy as np
 
 from isoclass.errors import FileError
-from isoclass.io.raster.grid import Grid, Window
+from isoclass.io.raster.grid import Grid
+from isoclass.io.raster.window import Window
 from isoclass.io.request import SitesRequest
 from isoclass.io.vector.layers import Layer, vector_files
 from isoclass.io.vector.shapes import Shapes
 from isoclass.runtime import journal
 from isoclass.runtime.parallel import Resources
 from isoclass.scene.fields import Reading, has_class_field, read_classes
-from isoclass.scene.sites import Patch
+from isoclass.scene.patches import Patch, Sites
 from isoclass.stats.legend import Label, MapClass, as_label, number_classes
 
 
-class VectorSites:
-    digest: tuple[str, ...] = ()
-
+class VectorSites(Sites):
     def __init__(self, request: SitesRequest, layers: list[Layer], grid: Grid) -> None:
         self.path = request.path
         layers = [layer for layer in layers if len(layer.geometries)]
@@ -30,7 +29,7 @@ class VectorSites:
         self._classes = number_classes({label for label in reading.labels if label is not None}, self._names, self.path)
         if not self._classes:
             raise FileError(
-                f"{self.path}: every feature's class is empty; fill in the field, or choose another --field"
+                f"{self.path}: every feature's class is empty; fill in the field, or choose another `field`"
             )
         if unlabelled := reading.labels.count(None):
             journal.warn(f"{self.path}: {unlabelled} features have an empty class, and are left out")
@@ -85,7 +84,7 @@ def _read_labels(request: SitesRequest, layers: list[Layer]) -> Reading:
     if len(layers) == 1 and not request.layer:
         raise FileError(
             f"{request.path} has no class field with values; add one, or to make all its sites one class, "
-            f"give --layer {shlex.quote(layers[0].name)}"
+            f"give `layer={shlex.quote(layers[0].name)}`"
         )
     return Reading(None, [as_label(layer.name) for layer in layers for _ in layer.geometries], {})
 
@@ -99,4 +98,4 @@ def _refuse_rival_layers(path: str, layers: list[Layer], reading: Reading) -> No
 
 
 def _several_layers(path: str, layers: list[Layer]) -> FileError:
-    return FileError(f"{path} has several layers; choose --layer among: {', '.join(layer.name for layer in layers)}")
+    return FileError(f"{path} has several layers; choose `layer` among: {', '.join(layer.name for layer in layers)}")

@@ -3,9 +3,11 @@
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from isoclass.stats.bands import BandInfo, words_in
+from isoclass.errors import FileError
+from isoclass.stats.bands import BandInfo, band_titles, words_in
 
 NEAR = 0.045  # the log ratio of wavelengths within which sensors' bands stand in for each other
 DIFFERENT, UNKNOWN, SAME = -1.0, 0.0, 1.0  # a likeness; between the last two, names share some of their words
@@ -17,6 +19,47 @@ _GRASS_MAP = re.compile(r".+\.(\d{1,4})")
 class Match(NamedTuple):
     order: list[int]  # for each stored band, a position among the image's
     is_certain: bool  # if not, only the pixels can confirm it
+
+
+@dataclass(frozen=True)
+class StoredBands:
+    """Those of signatures or components, which the scene must supply."""
+
+    source: str
+    bands: Sequence[BandInfo]
+    by_position: bool = False
+
+    def match(self, image: Sequence[BandInfo], usual: Sequence[int], name: str) -> Match:
+        if self.by_position and len(usual) == len(self.bands):
+            return Match(list(usual), True)
+        if not self.by_position and (found := match_bands(self.bands, image, usual)):
+            return found
+        raise self._refusal([image[at] for at in usual], name, ", or pair them as they stand with `by_position`")
+
+    def match_all(self, other: Sequence[BandInfo], name: str) -> Match:
+        """For statistics that are to be set beside each other, so that no band may be left over."""
+        if len(other) == len(self.bands) and (found := match_bands(self.bands, other, range(len(other)))):
+            return found
+        raise self._refusal(other, name, ", or rename them with isoclass signatures --band-names")
+
+    def _refusal(self, given: Sequence[BandInfo], name: str, remedy: str) -> FileError:
+        return FileError(
+            f"{self.source} is for {len(self.bands)} bands ({_described(self.bands, given)}), but {name} gives "
+            f"{len(given)} ({_described(given, self.bands)}); name the same bands, or choose them with `bands`"
+            + (remedy if len(given) == len(self.bands) else "")
+        )
+
+
+def _described(bands: Sequence[BandInfo], others: Sequence[BandInfo]) -> str:
+    with_wavelengths = all(each.wavelength for each in (*bands, *others))
+    return ", ".join(
+        f"{title} at {band.wavelength:g} nm"
+        if with_wavelengths
+        else f"band {band.place[0]}"
+        if band.place and not band.name
+        else title
+        for band, title in zip(bands, band_titles(bands))
+    )
 
 
 class _Clues(NamedTuple):

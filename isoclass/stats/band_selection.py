@@ -105,13 +105,13 @@ def best_bands(signatures: Signatures, size: int, top: int) -> Ranking:
     if not beam:
         raise MethodError(
             f"the best {size} of {len(signatures.bands)} bands for {len(signatures)} classes would take too long to "
-            "find; lower --best, narrow the choice with --bands, or merge or --exclude classes"
+            "find; lower `best`, narrow the choice with `bands`, or merge or `exclude` classes"
         )
     bands, covariances = _covariances(signatures, size)
     root = _Chosen.none(signatures.means[:, bands], covariances)
     found = heapq.nsmallest(top, _every_subset(root, size, top) if is_exhaustive else _beam(root, size, beam, top))
     if not found:
-        raise MethodError(f"in any {size} of these bands, one is constant or copies the others; lower --best")
+        raise MethodError(f"in any {size} of these bands, one is constant or copies the others; lower `best`")
     subsets = [each._replace(bands=tuple(bands[list(each.bands)].tolist())) for each in found]
     return Ranking(subsets, None if is_exhaustive else beam)
 

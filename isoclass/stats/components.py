@@ -8,7 +8,7 @@ import numpy as np
 from isoclass.stats.bands import BandInfo, conversion
 from isoclass.stats.legend import MapClass
 from isoclass.stats.moments import Moments
-from isoclass.stats.signatures import Signature, Signatures
+from isoclass.stats.signatures import Signature, Signatures, as_weights
 
 NO_VARIANCE = 1e-14  # of the first component's: what is left is rounding
 EQUAL = 1e-6
@@ -56,13 +56,12 @@ class Components:
     def in_units_of(self, bands: Sequence[BandInfo]) -> "Components":
         """The same components, of the numbers that `bands` hold."""
         gains, biases = conversion(self.bands, bands)
-        weights = self.scales / gains
         return replace(
             self,
             bands=tuple(bands),
             mean=self.mean * gains + biases,
             stdev=self.stdev * np.abs(gains),
-            weights=None if np.allclose(weights, 1, rtol=1e-12, atol=0) else weights,
+            weights=as_weights(self.scales / gains),
         )
 
     def as_signatures(self) -> Signatures:

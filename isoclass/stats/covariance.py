@@ -31,7 +31,7 @@ def condition(signatures: Signatures, shrink: float | None = None) -> Conditione
     """
     faults = _faults(signatures, by_count=shrink is None)
     if shrink == 0 and faults:
-        raise MethodError(f"{_listed(faults)}, so --shrink 0 cannot work; leave --shrink out, or train on more pixels")
+        raise MethodError(f"{_listed(faults)}, so `shrink=0` cannot work; leave `shrink` out, or train on more pixels")
     bands = informative_bands(signatures) if faults else np.arange(len(signatures.bands))
     remarks = []
     if aside := [title for band, title in enumerate(band_titles(signatures.bands)) if band not in bands]:

@@ -1,7 +1,7 @@
-"""Rules turn pixels into labels. The nearest centre, Gaussian and box rules are all discriminants."""
+"""Rules turn pixels into labels. The nearest-centre, Gaussian and box rules are all discriminants."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
-from typing import Protocol
 
 import numpy as np
 
@@ -21,29 +21,52 @@ TIE_BREAK = 1e-12  # outweighs rounding in Gaussian scores, so that ties go to t
 
 
 @dataclass(frozen=True)
+class Block:
+    pixels: np.ndarray  # (bands, n) in scan order, C-contiguous, in the files' type
+    valid: np.ndarray
+    fill: int = 0  # pixels taken for undeclared fill
+    width: int = 0  # of its rows, for a rule that has a halo
+
+    def valid_pixels(self) -> np.ndarray:
+        return self.pixels if self.valid.all() else self.pixels.compress(self.valid, axis=1)
+
+
+@dataclass(frozen=True)
 class Labelled:
     labels: np.ndarray
     layers: np.ndarray | None = None  # float32 (layers, n) for the side output; NaN at nodata
     tallies: dict[str, int] = field(default_factory=dict)  # pixel counts worth a line in the report
 
 
-class Rule(Protocol):
-    def label(self, pixels: np.ndarray, valid: np.ndarray, with_layers: bool) -> Labelled: ...
+class Rule(ABC):
+    @property
+    def halo(self) -> int:
+        """How many more pixels on every side a block needs than are labelled."""
+        return 0
+
+    @property
+    def working_bytes(self) -> int:
+        """For each pixel of a block, beyond what every rule needs."""
+        return 0
+
+    @abstractmethod
+    def label(self, block: Block, with_layers: bool) -> Labelled: ...
 
 
-class NothingRule:
-    def label(self, pixels: np.ndarray, valid: np.ndarray, with_layers: bool) -> Labelled:
-        return Labelled(np.full(len(valid), NODATA, np.uint8))
+class NothingRule(Rule):
+    def label(self, block: Block, with_layers: bool) -> Labelled:
+        return Labelled(np.full(len(block.valid), NODATA, np.uint8))
 
 
 @dataclass(frozen=True)
-class DiscriminantRule:
+class DiscriminantRule(Rule):
     """With a Gaussian discriminant, its one layer is the chi-square tail of the winning distance."""
 
     discriminant: Discriminant
     degrees_of_freedom: int = 0
 
-    def label(self, pixels: np.ndarray, valid: np.ndarray, with_layers: bool) -> Labelled:
+    def label(self, block: Block, with_layers: bool) -> Labelled:
+        pixels, valid = block.pixels, block.valid
         decision = decide(self.discriminant, pixels, valid, with_distances=with_layers)
         layers = chi_square_tail(decision.distances, valid, self.degrees_of_freedom)[None] if with_layers else None
         tallies = {} if self.discriminant.boxes is None else {"in_several_boxes": decision.in_several_boxes}
@@ -51,7 +74,7 @@ class DiscriminantRule:
 
 
 @dataclass(frozen=True)
-class MembershipRule:
+class MembershipRule(Rule):
     """Labels by another rule; its layers are the fuzzy memberships of the centres."""
 
     rule: Rule
@@ -59,31 +82,32 @@ class MembershipRule:
     scales: np.ndarray
     falloff: float
 
-    def label(self, pixels: np.ndarray, valid: np.ndarray, with_layers: bool) -> Labelled:
+    def label(self, block: Block, with_layers: bool) -> Labelled:
+        pixels, valid = block.pixels, block.valid
         layers = memberships(pixels, valid, self.centres, self.scales, self.falloff) if with_layers else None
-        return replace(self.rule.label(pixels, valid, False), layers=layers)
+        return replace(self.rule.label(block, False), layers=layers)
 
 
 @dataclass(frozen=True)
-class CellRule:
+class CellRule(Rule):
     """A BYTE pixel takes the label of its histogram cell."""
 
     cells: CellLabels
 
-    def label(self, pixels: np.ndarray, valid: np.ndarray, with_layers: bool) -> Labelled:
-        return Labelled(self.cells.look_up(_bytes(pixels), valid))
+    def label(self, block: Block, with_layers: bool) -> Labelled:
+        return Labelled(self.cells.look_up(_bytes(block.pixels), block.valid))
 
 
 @dataclass(frozen=True)
-class ColourRule:
+class ColourRule(Rule):
     """For three BYTE bands: the cell's label, else the discriminant's. Each colour is decided once."""
 
     cells: CellLabels
     discriminant: Discriminant
     known: ColourTable = field(default_factory=ColourTable)
 
-    def label(self, pixels: np.ndarray, valid: np.ndarray, with_layers: bool) -> Labelled:
-        pixels = _bytes(pixels)
+    def label(self, block: Block, with_layers: bool) -> Labelled:
+        pixels, valid = _bytes(block.pixels), block.valid
         labels = self.known.recall(pixels, valid)
         new = np.flatnonzero(labels == UNCLASSIFIED)
         colours, everywhere = pixels.take(new, axis=1), np.ones(len(new), bool)
@@ -96,16 +120,35 @@ class ColourRule:
 
 
 @dataclass(frozen=True)
-class ThresholdRule:
+class ThresholdRule(Rule):
     """For one band: class 1 up to and including the first threshold, class 2 up to the second, and so on."""
 
     thresholds: np.ndarray
 
-    def label(self, pixels: np.ndarray, valid: np.ndarray, with_layers: bool) -> Labelled:
+    def label(self, block: Block, with_layers: bool) -> Labelled:
+        pixels, valid = block.pixels, block.valid
         labels = np.where(valid, np.uint8(1), np.uint8(NODATA))
         for threshold in self.thresholds:
             labels += (pixels[0] > threshold) & valid
         return Labelled(labels)
+
+
+@dataclass(frozen=True)
+class ConvertingRule(Rule):
+    """Labels by a rule that was made for other units."""
+
+    rule: Rule
+    gains: np.ndarray
+    biases: np.ndarray
+
+    @property
+    def halo(self) -> int:
+        return self.rule.halo
+
+    def label(self, block: Block, with_layers: bool) -> Labelled:
+        return self.rule.label(
+            replace(block, pixels=block.pixels * self.gains[:, None] + self.biases[:, None]), with_layers
+        )
 
 
 def nearest_centre(signatures: Signatures, metric: str = "euclidean", limit: float | None = None) -> DiscriminantRule:
@@ -127,7 +170,7 @@ def nearest_centre(signatures: Signatures, metric: str = "euclidean", limit: flo
     means = means * gains + offsets  # an angle is taken at the true zero
     lengths = np.linalg.norm(means, axis=1, keepdims=True)
     if len(ones) < 2 or not lengths.all():
-        raise MethodError("spectral angles need two bands or more, and no class mean at zero; choose another --metric")
+        raise MethodError("spectral angles need two bands or more, and no class mean at zero; choose another `metric`")
     chord = np.inf if reach >= np.pi else 2 * np.sin(reach / 2)
     return DiscriminantRule(
         Discriminant(ids, means / lengths, gains, Metric.CHORD, limit=chord * chord, offsets=offsets)

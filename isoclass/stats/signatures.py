@@ -80,7 +80,7 @@ class Signatures:
         """Leave out the classes that a user named."""
         gone = {choose_class(self.classes, each, source) for each in typed}
         if len(gone) == len(self):
-            raise UsageError(f"--exclude leaves no class of {source}; keep at least one")
+            raise UsageError(f"`exclude` leaves no class of {source}; keep at least one")
         return self.with_members([member for member in self.members if member.map_class not in gone])
 
     def with_bands(self, chosen: Sequence[int]) -> "Signatures":
@@ -119,7 +119,9 @@ class Signatures:
             bounds = np.where(np.isclose(bounds, bounds.round(), rtol=1e-10, atol=0), bounds.round(), bounds)
             return replace(moved, minimum=bounds[0], maximum=bounds[1])
 
-        weights = self.scales / np.abs(gains)
-        members = tuple(map(converted, self.members))
-        is_plain = np.allclose(weights, 1, rtol=1e-12, atol=0)
-        return replace(self, bands=tuple(bands), members=members, weights=None if is_plain else weights)
+        members, weights = tuple(map(converted, self.members)), as_weights(self.scales / np.abs(gains))
+        return replace(self, bands=tuple(bands), members=members, weights=weights)
+
+
+def as_weights(scales: np.ndarray) -> np.ndarray | None:
+    return None if np.allclose(scales, 1, rtol=1e-12, atol=0) else scales

@@ -1,6 +1,5 @@
 """Training sites grown from seed points."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
@@ -9,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from isoclass.errors import FileError, MethodError
-from isoclass.io.raster.grid import Grid, Window
+from isoclass.io.raster.grid import Grid
 from isoclass.io.raster.layout import OUTPUT_TILE
 from isoclass.io.raster.lineage import Lineage
+from isoclass.io.raster.window import Window
 from isoclass.io.raster.writer import Content, write_image
 from isoclass.io.request import RasterTarget, SceneRequest, SitesRequest
 from isoclass.reports.classes import describe_scene, parameters_text
@@ -20,9 +20,8 @@ from isoclass.runtime import journal
 from isoclass.scene.region import Parameters, Region, grow_region
 from isoclass.scene.scene import Scene
 from isoclass.scene.sites import open_sites
-from isoclass.scene.training import ADVISED_PIXELS_PER_BAND
+from isoclass.scene.training import check_sizes, without_excluded
 from isoclass.scene.vector_sites import VectorSites
-from isoclass.stats.legend import MapClass, choose_class
 from isoclass.tools.run import Run
 
 BYTES_PER_PIXEL = 48  # a grown pixel's position and class, and the copies that sorting them takes
@@ -44,23 +43,18 @@ def grow(
         staged = run.begin_image(scene, out, *sites.files())
         if len(sites.shapes.polygons):
             journal.warn(f"{seeds.path}: {len(sites.shapes.polygons)} polygons are left out, since seeds are points")
-        classes = list(sites.classes((), run.resources).values())
-        excluded = {choose_class(classes, typed, seeds.path) for typed in exclude}
-        classes = [each for each in classes if each not in excluded]
+        classes = list(without_excluded(sites.classes((), run.resources), exclude, seeds.path).values())
 
         at, ids = sites.shapes.points_in(scene.grid.window)
         is_wanted = np.isin(ids, [each.id for each in classes])
         at, ids = _distinct(at[is_wanted], ids[is_wanted])
         regions = _regions(scene, at, parameters)
-        positions, labels = _settled(regions, at, ids, seeds.path)
+        positions, labels = _labelled(regions, at, ids, seeds.path)
         counts = np.bincount(labels, minlength=256)
-        _check_classes(classes, counts, scene, seeds.path)
+        remedy = "; add seeds, or raise --max-distance or --max-size"
+        check_sizes({each: int(counts[each.id]) for each in classes}, scene, seeds.path, remedy)
 
-        used = asdict(parameters) | {
-            "neighbours": int(parameters.neighbours),
-            "seeds": seeds.path,
-            "field": sites.field,
-        }
+        used = asdict(parameters) | {"seeds": seeds.path, "field": sites.field}
         content = Content(scene.grid, run.command, used, classes=classes, lineage=Lineage(training=sites.digest))
         write_image(staged, out, content, run.resources, _blocks(scene.grid, positions, labels))
         rows = [
@@ -91,7 +85,7 @@ def _regions(scene: Scene, at: np.ndarray, parameters: Parameters) -> list[Regio
     return regions
 
 
-def _settled(regions: list[Region], at: np.ndarray, ids: np.ndarray, path: str) -> tuple[np.ndarray, np.ndarray]:
+def _labelled(regions: list[Region], at: np.ndarray, ids: np.ndarray, path: str) -> tuple[np.ndarray, np.ndarray]:
     """The labelled pixels in scan order. One that two classes reach is left out, unless it is the seed of one."""
     sizes = np.array([len(region.positions) for region in regions], int)
     if not sizes.any():
@@ -107,23 +101,6 @@ def _settled(regions: list[Region], at: np.ndarray, ids: np.ndarray, path: str) 
         count = len(np.unique(positions[is_contested]))
         journal.warn(f"{path}: {count} pixels are reached by two classes, and are left out; lower --max-distance")
     return positions[~is_contested], labels[~is_contested]
-
-
-def _check_classes(classes: list[MapClass], counts: np.ndarray, scene: Scene, path: str) -> None:
-    if not counts.any():
-        raise FileError(f"{path} has no seed on a valid pixel of {scene.name}; check the seeds, --mask and --exclude")
-    if empty := [each for each in classes if not counts[each.id]]:
-        typed = (each.name or str(each.id) for each in empty)
-        raise FileError(
-            f"{path}: no seed on a valid pixel of {scene.name} belongs to {', '.join(map(str, empty))} alone; "
-            f"move the seeds, or go without by {' '.join(f'--exclude {shlex.quote(word)}' for word in typed)}"
-        )
-    advised = ADVISED_PIXELS_PER_BAND * len(scene.bands)
-    if small := [f"{each} has {counts[each.id]}" for each in classes if counts[each.id] < advised]:
-        journal.warn(
-            f"{advised} training pixels a class are advised, but {', '.join(small)}; "
-            "add seeds, or raise --max-distance or --max-size"
-        )
 
 
 def _blocks(grid: Grid, positions: np.ndarray, labels: np.ndarray) -> Iterator[tuple[Window, np.ndarray]]:

@@ -9,7 +9,8 @@ from isoclass.io.request import SceneRequest
 from isoclass.methods.search.indices import Silhouette
 from isoclass.methods.search.recommend import INDICES, best_counts, recommend
 from isoclass.methods.search.sweep import sweep
-from isoclass.methods.shared.clusters import SampledClustering, dark_to_bright, sample_points
+from isoclass.methods.shared.base import Sample
+from isoclass.methods.shared.clusters import dark_to_bright, sample_points
 from isoclass.reports.classes import describe_scene, parameters_text
 from isoclass.reports.report import Column, Report, Table, number_spec, paragraph
 from isoclass.scene.scene import Scene
@@ -28,7 +29,7 @@ class Parameters:
     minmaxcl: tuple[int, int]
     method: str
     standardize: bool
-    sample: int | str
+    sample: Sample
     seed: int
 
 
@@ -36,7 +37,7 @@ def nclasses(request: SceneRequest, parameters: Parameters, plot: str | None, ru
     with Scene(request, run.resources) as scene:
         run.begin(scene.files())
         picture = claim_picture(plot, run)
-        points = sample_points(scene, SampledClustering(parameters.standardize, None, parameters.sample))
+        points = sample_points(scene, parameters.sample, parameters.standardize)
         partitions = sweep(points, parameters.minmaxcl, parameters.seed, parameters.method)
         used = asdict(parameters) | {"sample": points.count}
         facts = describe_scene(scene)

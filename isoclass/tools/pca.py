@@ -8,19 +8,20 @@ from typing import Any
 import numpy as np
 
 from isoclass.errors import MethodError, UsageError
-from isoclass.io.raster.grid import Window
+from isoclass.io.raster.window import Window
 from isoclass.io.raster.writer import Content, write_image
-from isoclass.io.request import Amount, RasterTarget, SceneRequest
+from isoclass.io.request import RasterTarget, SceneRequest
 from isoclass.io.signatures.components import dump_transform, read_transform
 from isoclass.kernels.linear import project
 from isoclass.methods.shared.clusters import warn_of_unlike_bands
+from isoclass.parameters import Amount
 from isoclass.reports.classes import describe_scene, parameters_text, with_bands
 from isoclass.reports.report import Report, Table
 from isoclass.runtime import journal
 from isoclass.scene.compatibility import units_for
 from isoclass.scene.sampling import draw_sample
 from isoclass.scene.scene import Scene
-from isoclass.scene.selection import StoredBands
+from isoclass.stats.band_matching import StoredBands
 from isoclass.stats.components import Components
 from isoclass.stats.moments import Moments
 from isoclass.tools.run import Run
@@ -96,9 +97,9 @@ def _count(components: Components, wanted: Amount | None, source: str) -> int:
     most = len(components.axes)
     if wanted is None:
         return most
-    count = int(wanted.value)
-    if wanted.is_percent:
-        count = 1 + int((np.cumsum(components.percents) < wanted.value - 1e-9).sum())
+    count = (
+        wanted if isinstance(wanted, int) else 1 + int((components.percents.cumsum() < float(wanted[:-1]) - 1e-9).sum())
+    )
     if count > most:
         held = f"{components.percents.sum():.6g}% of the variance"
         raise MethodError(f"{source} gives only {most} components, with {held}; lower --components")

@@ -11,7 +11,7 @@ import numpy as np
 
 from isoclass.errors import FileError, UsageError
 from isoclass.io.raster.formats import protect_band_file
-from isoclass.io.request import SceneRequest
+from isoclass.io.request import MapRequest, SceneRequest
 from isoclass.io.signatures.files import read_signatures
 from isoclass.methods.parallelepiped import STDEV_WITHOUT_BOUNDS
 from isoclass.reports.classes import describe_map, map_report
@@ -21,8 +21,8 @@ from isoclass.runtime import journal
 from isoclass.runtime.text import phrase
 from isoclass.scene.class_map import ClassMap
 from isoclass.scene.scene import Scene
-from isoclass.scene.selection import StoredBands
 from isoclass.scene.thumbnail import image_thumbnail, map_thumbnail, picture_grid
+from isoclass.stats.band_matching import StoredBands
 from isoclass.stats.bands import band_titles
 from isoclass.stats.legend import MapClass
 from isoclass.stats.signatures import Signature, Signatures
@@ -35,9 +35,7 @@ MULTISPECTRAL_BANDS = 13
 BYTES_PER_DOT, FREE_SIZE = 128, 800  # matplotlib's copies; smaller pictures fit beside any --memory
 
 
-def plot(
-    request: SceneRequest, zero: str | None, out: str, image_request: SceneRequest | None, given: Parameters, run: Run
-) -> Report:
+def plot(request: MapRequest, out: str, image_request: SceneRequest | None, given: Parameters, run: Run) -> Report:
     format = FORMATS.get(os.path.splitext(out)[1].lower())
     if format is None:
         raise UsageError(f"{out} is no name for a picture; give MAP, then an OUT that ends in .png, .svg or .html")
@@ -48,7 +46,7 @@ def plot(
         loading = stack.enter_context(ThreadPoolExecutor(1)).submit(load_matplotlib)
         if find_spec("matplotlib") is None:
             loading.result()
-        class_map = stack.enter_context(ClassMap(request, zero, run.resources))
+        class_map = stack.enter_context(ClassMap(request, run.resources))
         stored = read_signatures(given.signatures) if given.signatures else None
         image = stack.enter_context(Scene(image_request, run.resources)) if image_request else None
         run.begin([*class_map.scene.files(), *(image.files() if image else ()), given.signatures])
@@ -123,7 +121,7 @@ def _gather(
         if not members:
             raise FileError(f"{image.name} has no valid pixel in a class of {class_map.path}; use --show map")
         if missed := [
-            each for each in class_map.classes if class_map.tally[0, each.id] and each.id not in seen.moments
+            each for each in class_map.classes if class_map.by_class[0, each.id] and each.id not in seen.moments
         ]:
             journal.warn(f"no valid pixel was sampled in {phrase(missed)}, which the diagrams lack; raise --size")
         signatures = Signatures(image.band_infos, tuple(members))

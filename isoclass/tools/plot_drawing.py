@@ -71,7 +71,7 @@ def _panel(kind: str, subject: Subject, chosen: Parameters) -> "Panel":
     class_map, image, signatures = subject.class_map, subject.image, subject.signatures
     colours = np.array(list(colour_table(class_map.classes).values()), np.uint8)[subject.ids]
     if kind == "map" or signatures is None:
-        percents = 100 * class_map.tally[0] / class_map.tally[0, :NODATA].sum()
+        percents = 100 * class_map.by_class[0] / class_map.by_class[0, :NODATA].sum()
         legend = [
             Entry(_caption(each, class_map.codes[each.id]), each.colour, f"{percents[each.id]:.1f}%")
             for each in class_map.classes

@@ -2,15 +2,14 @@
 
 import os
 from collections.abc import Mapping
-from functools import partial
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from isoclass.errors import FileError
-from isoclass.io.raster.grid import Window
 from isoclass.io.raster.lineage import Lineage
-from isoclass.io.request import RasterTarget, SceneRequest, SitesRequest
+from isoclass.io.request import MapRequest, RasterTarget, SitesRequest
 from isoclass.io.tables.recoding import Recoding, dump_recoding, read_recoding
 from isoclass.kernels.relabel import translate
 from isoclass.limits import UNCLASSIFIED
@@ -18,9 +17,11 @@ from isoclass.reports.report import Report, Table, paragraph
 from isoclass.runtime import journal
 from isoclass.runtime.text import phrase
 from isoclass.scene.class_map import ClassMap, lookup_table
+from isoclass.scene.patches import Sites
 from isoclass.scene.reference import cross_tabulate
-from isoclass.scene.sites import Sites, open_sites
+from isoclass.scene.sites import open_sites
 from isoclass.stats.legend import Label, MapClass, find_class, wording
+from isoclass.stats.rules import Block, Labelled, Rule
 from isoclass.tools.derived_map import write_derived
 from isoclass.tools.run import Run
 
@@ -31,15 +32,10 @@ VOTES_NOTE = (
 
 
 def recode(
-    request: SceneRequest,
-    zero: str | None,
-    out: RasterTarget,
-    source: str | SitesRequest,
-    save_table: str | None,
-    run: Run,
+    request: MapRequest, out: RasterTarget, source: str | SitesRequest, save_table: str | None, run: Run
 ) -> Report:
     """`source` is the path of a table, or reference sites."""
-    with ClassMap(request, zero, run.resources) as part:
+    with ClassMap(request, run.resources) as part:
         whole = part.uncropped()  # sites outside a window still vote, so that its map is a cut of the whole one's
         basis = source if isinstance(source, str) else open_sites(source, whole.scene.grid)
         run.begin([*part.scene.files(), *([basis] if isinstance(basis, str) else basis.files())])
@@ -59,8 +55,8 @@ def recode(
         targets = _targets_by_id(whole, recoding, next(iter(parameters.values())))
         table = lookup_table({id: each.id for id, each in targets.items() if each})
         lineage = Lineage(training=whole.lineage.training + (() if isinstance(basis, str) else basis.digest))
-        derive = partial(_recode_block, whole, table)
-        report, _ = write_derived(part, derive, recoding.classes, parameters, out, staged, run, lineage)
+        clusters, rule = whole.through(part.scene), LookupRule(table)
+        report, _ = write_derived(run.command, clusters, rule, recoding.classes, parameters, out, staged, lineage)
         _add_clusters(report, whole, targets, votes)
         run.publish(table_output, staged)
         return report
@@ -113,10 +109,10 @@ def _targets_by_id(clusters: ClassMap, recoding: Recoding, source: str) -> dict[
         journal.note(f"{source} names {_clusters(absent)}, which {clusters.path} does not have")
     if UNCLASSIFIED not in targets:
         clusters.note_doubt()
-    if lost := [each.id for each in clusters.classes if each.id not in targets and clusters.tally[0, each.id]]:
+    if lost := [each.id for each in clusters.classes if each.id not in targets and clusters.by_class[0, each.id]]:
         journal.warn(
             f"{source} gives no class to {_clusters([clusters.codes[id] for id in lost])} of {clusters.path}, so "
-            f"{clusters.tally[0, lost].sum():.0f} pixels become unclassified; complete the table, for --table"
+            f"{clusters.by_class[0, lost].sum():.0f} pixels become unclassified; complete the table, for --table"
         )
     return targets
 
@@ -125,8 +121,12 @@ def _clusters(codes: list[Label]) -> str:
     return f"cluster{'s' if len(codes) > 1 else ''} {phrase(codes)}"
 
 
-def _recode_block(clusters: ClassMap, table: np.ndarray, window: Window) -> tuple[np.ndarray, int]:
-    return translate(clusters.read(window), table), 0
+@dataclass(frozen=True)
+class LookupRule(Rule):
+    table: np.ndarray
+
+    def label(self, block: Block, with_layers: bool) -> Labelled:
+        return Labelled(translate(block.pixels[0], self.table))
 
 
 def _add_clusters(
@@ -135,7 +135,7 @@ def _add_clusters(
     rows: list[dict[str, Any]] = []
     for each in clusters.classes:
         target = targets.get(each.id)
-        rows.append({"cluster": clusters.codes[each.id], "population": int(clusters.tally[0, each.id])})
+        rows.append({"cluster": clusters.codes[each.id], "population": int(clusters.by_class[0, each.id])})
         rows[-1] |= {"class": target.id, "name": target.name} if target else {"class": 0, "name": "unclassified"}
         if votes:
             total = int(votes[each.id].sum())

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from isoclass.io.raster.grid import Window
+from isoclass.io.raster.window import Window
 from isoclass.io.raster.writer import Content, write_image
 from isoclass.io.request import RasterTarget, SceneRequest
 from isoclass.kernels.linear import stretch

@@ -13,7 +13,8 @@ from isoclass.errors import FileError, UsageError
 from isoclass.io.signatures.files import identity
 from isoclass.limits import MAX_CLASSES
 from isoclass.runtime import journal
-from isoclass.scene.selection import StoredBands, positions_of
+from isoclass.scene.selection import positions_of
+from isoclass.stats.band_matching import StoredBands
 from isoclass.stats.bands import BandInfo
 from isoclass.stats.legend import Colour, MapClass, as_label, choose_class, default_colour, parse_colour
 from isoclass.stats.moments import Moments

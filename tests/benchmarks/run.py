@@ -177,7 +177,8 @@ def writer_speed(path: str) -> float:
     import rasterio
 
     from isoclass.io.publish import Outputs
-    from isoclass.io.raster.grid import Grid, Window
+    from isoclass.io.raster.grid import Grid
+    from isoclass.io.raster.window import Window
     from isoclass.io.raster.writer import Content, write_image
     from isoclass.io.request import RasterTarget
     from isoclass.runtime.parallel import Resources, Threads, available_cores

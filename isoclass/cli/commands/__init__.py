@@ -1,1 +1,1 @@
-"""One module per command; each is imported only when it runs."""
+"""A module for the classifiers, and one for each other command."""

@@ -1,20 +1,21 @@
 from functools import partial
-from typing import Any
 
-from isoclass.cli import map_options, options, requests
+from isoclass.cli.command import command
+from isoclass.cli.options import Map, Running, SiteChoice, argument
+from isoclass.parameters import parameter
 
 
-@options.command("accuracy covers.tif check.gpkg")
-@options.class_map
-@options.argument("reference", "REFERENCE")
-@options.flag("--by-number", help="Match the reference's classes to the map's by number, whatever their names.")
-@options.sites
-@map_options.reading
-@options.running
-def accuracy(**given: Any) -> None:
+@command("accuracy covers.tif check.gpkg")
+def accuracy(
+    *,
+    source: Map,
+    reference: str = argument("REFERENCE"),
+    by_number: bool = parameter(False, "Match the reference's classes to the map's by number, whatever their names."),
+    sites: SiteChoice,
+    running: Running,
+) -> None:
     """Assess a map against reference data, and estimate the true areas."""
     from isoclass.cli.execute import execute
     from isoclass.tools import accuracy as tool
 
-    source, reference = map_options.map_request(given), requests.required_sites(given, "reference")
-    execute(partial(tool.accuracy, source, given["zero"], reference, given["by_number"]), given)
+    execute(partial(tool.accuracy, source.request, sites.request(reference), by_number), running)

@@ -1,16 +1,13 @@
 from functools import partial
-from typing import Any
 
-from isoclass.cli import map_options, options
+from isoclass.cli.command import command
+from isoclass.cli.options import Map, Running
 
 
-@options.command("area covers.tif --csv")
-@options.class_map
-@map_options.reading
-@options.running
-def area(**given: Any) -> None:
+@command("area covers.tif --csv")
+def area(source: Map, running: Running) -> None:
     """Count the pixels and hectares of each class."""
     from isoclass.cli.execute import execute
     from isoclass.tools import area as tool
 
-    execute(partial(tool.area, map_options.map_request(given), given["zero"]), given)
+    execute(partial(tool.area, source.request), running)

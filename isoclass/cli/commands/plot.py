@@ -1,71 +1,67 @@
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
-from isoclass.cli import map_options, options, requests, values
+from isoclass.cli import options, values
+from isoclass.cli.command import command
+from isoclass.cli.options import Bands, Extent, Map, Running, argument, file
 from isoclass.errors import UsageError
+from isoclass.parameters import parameter
 
 KINDS = ("map", "profiles", "scatter")
 
 
-def kinds(text: str) -> tuple[str, ...]:
+def _kinds(text: str) -> tuple[str, ...]:
     chosen = KINDS if text.strip().lower() == "all" else tuple(values.items(text.lower()))
     if not set(chosen) <= set(KINDS):
         raise ValueError(f"choose among {', '.join(KINDS)}, or give all")
     return chosen
 
 
-@options.command("plot covers.tif covers.html --image B[2-7].TIF")
-@options.class_map
-@options.out
-@options.argument("more", "[IMAGE...]", nargs=-1)
-@options.file("--image", multiple=True, help="The image under the map. Files after it are stacked as further bands.")
-@options.option(
-    "--show",
-    parse=kinds,
-    metavar="map,profiles,scatter|all",
-    help="The pictures to draw. Default: the map; in a page or with --signatures, all that the inputs allow.",
-)
-@options.option(
-    "--size", parse=values.whole(200, 2000), metavar="N", default="640", help="The longer side of a picture, in dots."
-)
-@options.option(
-    "--rgb",
-    parse=values.several(values.whole(1), 3),
-    metavar="R,G,B",
-    help="The bands of the composite. Default: 4,3,2 for most images.",
-)
-@options.option(
-    "--scatter",
-    parse=values.several(values.whole(1), 2),
-    metavar="X,Y",
-    help="Draw the scatter diagram of these bands. Default: 3,4 for most images.",
-)
-@options.stdev("2; with --signatures, as in parallelepiped")
-@options.option(
-    "--probability",
-    parse=values.number(0, 1, "()"),
-    metavar="P",
-    default="0.95",
-    help="The share of a Gaussian class that its ellipse holds.",
-)
-@options.file("--signatures", help="Draw these class statistics, in place of those of the mapped pixels.")
-@map_options.zero
-@options.scene
-@options.running
-def plot(**given: Any) -> None:
+@command("plot covers.tif covers.html --image B[2-7].TIF")
+def plot(
+    *,
+    source: Map,
+    out: str = argument("OUT"),
+    more: tuple[str, ...] = argument("[IMAGE...]", ()),
+    image: tuple[str, ...] = file(
+        "The image under the map. Files after it are stacked as further bands.", (), is_repeatable=True
+    ),
+    show: tuple[str, ...] | None = parameter(
+        None,
+        "The pictures to draw. Default: the map; in a page or with --signatures, all that the inputs allow.",
+        "map,profiles,scatter|all",
+        parse=_kinds,
+    ),
+    size: int = parameter(640, "The longer side of a picture, in dots.", "N", 200, 2000),
+    rgb: tuple[int, int, int] | None = parameter(
+        None, "The bands of the composite. Default: 4,3,2 for most images.", "R,G,B", 1
+    ),
+    scatter: tuple[int, int] | None = parameter(
+        None, "Draw the scatter diagram of these bands. Default: 3,4 for most images.", "X,Y", 1
+    ),
+    stdev: float | None = parameter(
+        None,
+        "Boxes reach N deviations from the mean. Default: 2; with --signatures, as in parallelepiped.",
+        "N",
+        0,
+        ends="(]",
+    ),
+    probability: float = parameter(0.95, "The share of a Gaussian class that its ellipse holds.", "P", 0, 1, "()"),
+    signatures: str | None = file("Draw these class statistics, in place of those of the mapped pixels."),
+    bands: Bands = options.bands("image"),
+    running: Running,
+) -> None:
     """Draw a map and its classes, as PNG, SVG or one HTML page."""
     from isoclass.cli.execute import execute
     from isoclass.tools import plot as tool
 
-    if len(given["image"]) > 1 and given["more"]:
+    if len(image) > 1 and more:
         raise UsageError("the order of the bands is unclear; give --image once, with all the files after it")
-    words = [*given["image"], *given["more"]]
-    if not words and (given["bands"] or given["rgb"]):
+    if not (image or more) and (bands or rgb):
         raise UsageError("--bands and --rgb choose bands of an --image; add one")
-    of_image = {"bands": given["bands"], "nodata": given["nodata"]}
-    image = requests.scene_request(of_image, words) if words else None
-    if image and image.window:
+    under = Extent(nodata=source.extent.nodata).request(image + more, bands) if image or more else None
+    if under and under.window:
         raise UsageError("the picture covers the map; put the window on MAP, not on the image")
-    source = map_options.map_request(given | dict.fromkeys(of_image) if image else given)
-    parameters = requests.parameters_from(given, tool.Parameters)
-    execute(partial(tool.plot, source, given["zero"], given["out"], image, parameters), given)
+    request = replace(source.request, nodata=None) if under else source.request
+    parameters = tool.Parameters(show, size, rgb, scatter, stdev, probability, signatures)
+    execute(partial(tool.plot, request, out, under, parameters), running)

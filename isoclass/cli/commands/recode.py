@@ -1,30 +1,29 @@
 from functools import partial
-from typing import Any
 
-from isoclass.cli import map_options, options, requests
+from isoclass.cli.command import command
+from isoclass.cli.options import ImageOut, Map, Running, SiteChoice, file
 from isoclass.errors import UsageError
 
 
-@options.command("recode clusters.tif covers.tif --reference sites.gpkg")
-@options.class_map
-@options.out
-@options.file("--table", help="A CSV table with the columns cluster, class, name and colour.")
-@options.file("--reference", help="Sites that vote on each cluster's class: a label raster, polygons or points.")
-@options.file(
-    "--save-table", help="Where --reference writes its table, for editing. Default: OUT, ending in .recode.csv."
-)
-@options.sites
-@map_options.reading
-@options.image_format
-@options.running
-def recode(**given: Any) -> None:
+@command("recode clusters.tif covers.tif --reference sites.gpkg")
+def recode(
+    source: Map,
+    out: ImageOut,
+    sites: SiteChoice,
+    running: Running,
+    table: str | None = file("A table with the columns cluster, class, name and colour."),
+    reference: str | None = file("Sites that vote on each cluster's class: a label raster, polygons or points."),
+    save_table: str | None = file(
+        "Where --reference writes its table, for editing. Default: OUT, ending in .recode.csv."
+    ),
+) -> None:
     """Turn spectral clusters into named classes."""
     from isoclass.cli.execute import execute
     from isoclass.tools import recode as tool
 
-    requests.exactly_one(given, "table", "reference")
-    if given["table"] and given["save_table"]:
+    if (table is None) == (reference is None):
+        raise UsageError("give either --table or --reference, and not both")
+    if table and save_table:
         raise UsageError("--save-table goes with --reference; drop it")
-    source = requests.sites_request(given, "reference") or given["table"]
-    clusters, out = map_options.map_request(given), requests.raster_target(given)
-    execute(partial(tool.recode, clusters, given["zero"], out, source, given["save_table"]), given)
+    basis = sites.optional(reference, "--reference") or table or ""
+    execute(partial(tool.recode, source.request, out.target, basis, save_table), running)

@@ -1,27 +1,21 @@
 from functools import partial
-from typing import Any
 
-from isoclass.cli import options, requests, values
+from isoclass.cli.command import command
+from isoclass.cli.options import ImageOut, Images, Running
+from isoclass.parameters import parameter
 
 
-@options.command("scale B[2-7].TIF byte.tif")
-@options.inputs
-@options.out
-@options.option(
-    "--percentiles",
-    parse=values.several(values.number(0, 100), 2, rising=True),
-    metavar="LOW,HIGH",
-    default="0.1,99.9",
-    help="The percentiles of each band that become 1 and 255.",
-)
-@options.scene
-@options.image_format
-@options.running
-def scale(**given: Any) -> None:
+@command("scale B[2-7].TIF byte.tif")
+def scale(
+    images: Images,
+    out: ImageOut,
+    running: Running,
+    percentiles: tuple[float, float] = parameter(
+        (0.1, 99.9), "The percentiles of each band that become 1 and 255.", "LOW,HIGH", 0, 100
+    ),
+) -> None:
     """Stretch an image of any type to BYTE."""
     from isoclass.cli.execute import execute
     from isoclass.tools import scale as tool
 
-    execute(
-        partial(tool.scale, requests.scene_request(given), requests.raster_target(given), given["percentiles"]), given
-    )
+    execute(partial(tool.scale, images.request, out.target, percentiles), running)

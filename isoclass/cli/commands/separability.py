@@ -1,22 +1,24 @@
 from functools import partial
-from typing import Any
 
-from isoclass.cli import options, values
+from isoclass.cli import options
+from isoclass.cli.command import command
+from isoclass.cli.options import Bands, Reporting, argument
 from isoclass.limits import MAX_BANDS
+from isoclass.parameters import parameter
 
 
-@options.command("separability covers.json --best 3")
-@options.argument("file", "FILE")
-@options.option("--best", parse=values.whole(1, MAX_BANDS), metavar="N", help="Rank the subsets of N bands.")
-@options.option("--top", parse=values.whole(1, 1000), metavar="N", default="10", help="How many subsets to list.")
-@options.signature_bands
-@options.exclude
-@options.reporting
-def separability(**given: Any) -> None:
+@command("separability covers.json --best 3")
+def separability(
+    reporting: Reporting,
+    path: str = argument("FILE"),
+    best: int | None = parameter(None, "Rank the subsets of N bands.", "N", 1, MAX_BANDS),
+    top: int = parameter(10, "How many subsets to list.", "N", 1, 1000),
+    bands: Bands = options.bands("signatures"),
+    exclude: tuple[str, ...] = options.exclude(),
+) -> None:
     """Tell how well classes part, and in which bands."""
     from isoclass.cli.execute import execute
     from isoclass.tools import separability as tool
     from isoclass.tools.signature_edits import Edits
 
-    edits = Edits(exclude=given["exclude"], bands=given["bands"])
-    execute(partial(tool.separability, given["file"], edits, given["best"], given["top"]), given)
+    execute(partial(tool.separability, path, Edits(exclude=exclude, bands=bands), best, top), reporting)

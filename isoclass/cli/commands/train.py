@@ -1,21 +1,23 @@
 from functools import partial
-from typing import Any
 
-from isoclass.cli import options, requests
+from isoclass.cli import options
+from isoclass.cli.command import command
+from isoclass.cli.options import Images, Running, SiteChoice, argument
+from isoclass.parameters import REQUIRED
 
 
-@options.command("train scene.tif covers.json --training sites.gpkg")
-@options.inputs
-@options.out
-@options.training(required=True)
-@options.sites
-@options.exclude
-@options.scene
-@options.running
-def train(**given: Any) -> None:
+@command("train scene.tif covers.json --training sites.gpkg")
+def train(
+    *,
+    images: Images,
+    out: str = argument("OUT"),
+    training: str = options.training(REQUIRED),
+    sites: SiteChoice,
+    exclude: tuple[str, ...] = options.exclude(),
+    running: Running,
+) -> None:
     """Compute signatures from training sites."""
     from isoclass.cli.execute import execute
     from isoclass.tools import train as tool
 
-    scene, sites = requests.scene_request(given), requests.required_sites(given, "training")
-    execute(partial(tool.train, scene, sites, given["exclude"], requests.raster_target(given)), given)
+    execute(partial(tool.train, images.request, sites.request(training), exclude, options.output_named(out)), running)

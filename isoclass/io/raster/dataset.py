@@ -1,7 +1,6 @@
 """Open rasters through GDAL, with a handle per thread and errors that name the file."""
 
 import os
-import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
 from glob import escape, glob
@@ -10,21 +9,19 @@ from typing import Any
 import numpy as np
 import rasterio
 from rasterio._err import CPLE_BaseError
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.errors import RasterioError
 
 from isoclass.errors import FileError
 from isoclass.io import remote
-from isoclass.io.publish import check_unchanged, stamp
 from isoclass.io.raster.wholeness import check_whole, has_every_block
 from isoclass.io.unreadable import refuse_if_unreadable
+from isoclass.runtime.stamps import check_unchanged, stamp
 
 GDAL_ERRORS = (RasterioError, CPLE_BaseError, SystemError)  # the last is a failure that GDAL did not explain
 LARGE_BYTES = 16 << 20
 ENVI_SUFFIXES = ("", ".img", ".dat", ".bsq", ".bil", ".bip", ".raw", ".bin", ".envi")
 SELF_CHECKING = (".tif", ".tiff", ".jp2", ".xml", ".hdr", ".prj")  # a VRT may list thousands, which need no opening
 WITH_SIDECARS = {"GDAL_DISABLE_READDIR_ON_OPEN": "FALSE"}  # whatever the environment says for the sake of servers
-
-warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
 
 
 class NotARaster(FileError):

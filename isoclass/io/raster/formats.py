@@ -43,5 +43,5 @@ def protect_band_file(path: str, shape: tuple[int, int] | None = None) -> None:
     if is_band:
         raise FileError(
             f"{path} is a raster that isoclass did not write, and looks like the last input band; "
-            f"add an output name{'' if shape else f', or write OUT={path} --overwrite to replace it'}"
+            f"add an output name{'' if shape else f', or write OUT={path} `overwrite` to replace it'}"
         )

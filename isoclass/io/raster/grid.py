@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from affine import Affine
@@ -12,46 +12,9 @@ from rasterio.rpc import RPC
 
 from isoclass.errors import FileError
 from isoclass.io.raster.dataset import GDAL_ERRORS, gdal_cause
+from isoclass.io.raster.window import Bounds, Window
 
 SNAP = 1e-6  # of a pixel: coordinates in files are rounded
-Bounds = tuple[float, float, float, float]
-
-
-class Window(NamedTuple):
-    left: int
-    top: int
-    width: int
-    height: int
-
-    @property
-    def rows(self) -> range:
-        return range(self.top, self.top + self.height)
-
-    @property
-    def columns(self) -> range:
-        return range(self.left, self.left + self.width)
-
-    @property
-    def size(self) -> int:
-        return self.width * self.height
-
-    @property
-    def ranges(self) -> tuple[tuple[int, int], tuple[int, int]]:
-        """As rasterio takes a window."""
-        return (self.top, self.top + self.height), (self.left, self.left + self.width)
-
-    def slices_in(self, outer: "Window") -> tuple[slice, slice]:
-        top, left = self.top - outer.top, self.left - outer.left
-        return slice(top, top + self.height), slice(left, left + self.width)
-
-    def clipped(self, bounds: Sequence[float]) -> "Window | None":
-        """The part that pixel coordinates left, top, right, bottom touch."""
-        left, top = math.floor(max(bounds[0], self.left)), math.floor(max(bounds[1], self.top))
-        right, bottom = math.ceil(min(bounds[2], self.columns.stop)), math.ceil(min(bounds[3], self.rows.stop))
-        return Window(left, top, right - left, bottom - top) if left < right and top < bottom else None
-
-    def grown(self, margin: int) -> Bounds:
-        return self.left - margin, self.top - margin, self.columns.stop + margin, self.rows.stop + margin
 
 
 @dataclass(frozen=True)
@@ -214,7 +177,7 @@ def common_grid(grids: dict[str, Grid]) -> Grid:
         if inside is None:
             raise FileError(
                 f"{name} does not overlap the other inputs: it covers {grid.describe()}, and {finest_name} covers "
-                f"{finest.describe()}; stack bands of one scene, or use --each for several scenes"
+                f"{finest.describe()}; stack bands of one scene, or use `each` for several scenes"
             )
         window = inside
     return finest.crop(window)

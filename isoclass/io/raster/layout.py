@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from isoclass.io.raster.grid import Window
+from isoclass.io.raster.window import Window
 from isoclass.runtime.parallel import AHEAD, Resources
 
 GOOD_BLOCK_BYTES = 4 << 20  # stays in the processor's cache, and hides the cost of a call

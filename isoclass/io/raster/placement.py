@@ -7,7 +7,8 @@ import numpy as np
 from affine import Affine
 
 from isoclass.errors import FileError
-from isoclass.io.raster.grid import SNAP, Grid, Window, apply, compose
+from isoclass.io.raster.grid import SNAP, Grid, apply, compose
+from isoclass.io.raster.window import Window
 
 KNOT_SPACING = 32  # pixels between exactly reprojected points; the rest are interpolated
 Reader = Callable[[Window], np.ndarray]  # of the source; the last two axes are rows and columns

@@ -1,36 +1,34 @@
-"""Write an image block by block into a staged output, and prove it whole.
-
-GDAL often reports nothing when a write fails, so the finished file is read back and compared.
-"""
+"""Write an image block by block into a staged output."""
 
 import logging
 import os
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import rasterio
 
-from isoclass import __version__
 from isoclass.errors import FileError, UsageError
 from isoclass.io.publish import StagedOutput, writing
 from isoclass.io.raster import stored_legend
-from isoclass.io.raster.dataset import GDAL_ERRORS, Raster, gdal_cause
+from isoclass.io.raster.dataset import GDAL_ERRORS, gdal_cause
 from isoclass.io.raster.formats import COMMAND_TAG, format_of
-from isoclass.io.raster.grid import Grid, Window
+from isoclass.io.raster.grid import Grid
 from isoclass.io.raster.layout import OUTPUT_TILE
 from isoclass.io.raster.lineage import Lineage
+from isoclass.io.raster.verification import Damaged, prove_room, tidy_sidecars, verify
+from isoclass.io.raster.window import Window
 from isoclass.io.request import RasterTarget
 from isoclass.limits import NODATA
 from isoclass.runtime.parallel import Resources
 from isoclass.runtime.text import phrase, printable
 from isoclass.stats.bands import BandInfo
 from isoclass.stats.legend import MapClass
+from isoclass.version import __version__
 
 TILED = {"TILED": "YES", "BLOCKXSIZE": str(OUTPUT_TILE), "BLOCKYSIZE": str(OUTPUT_TILE)}
 DEFLATED = {"COMPRESS": "DEFLATE", "ZLEVEL": "1"}
@@ -146,12 +144,13 @@ class ImageWriter:
     def finish(self) -> None:
         try:
             self._dataset.close()
-            self._tidy_sidecars()
             self._verify(self._tiff)
             categories = self._write_names()
             if self._format != "GTiff":
                 self._convert()
                 self._verify(self._staged.path, categories)
+        except Damaged as error:
+            raise self._failure(str(error)) from error
         except GDAL_ERRORS as error:
             raise self._failure(gdal_cause(error)) from error
 
@@ -180,44 +179,21 @@ class ImageWriter:
         with _option_complaints(self._options):
             rasterio.shutil.copy(self._tiff, self._staged.path, driver=self._format, **options | self._options)
         with writing(self._staged.target):
-            _prove_room(self._staged.path)
+            prove_room(self._staged.path)
             if self._format == "COG" and self._content.classes is not None:
                 os.replace(self._tiff + ".aux.xml", self._staged.path + ".aux.xml")
             for path in Path(self._staged.folder).glob(os.path.basename(self._tiff) + "*"):
                 path.unlink()
-        self._tidy_sidecars()
-
-    def _tidy_sidecars(self) -> None:
-        """GDAL notes the staging folder's path in an ENVI header, and does not notice a sidecar cut short."""
-        for path in Path(self._staged.folder).iterdir():
-            if path.name.endswith((".hdr", ".aux.xml")):
-                text = path.read_bytes().replace(os.fsencode(self._staged.folder + os.sep), b"")
-                if not text.endswith(b"</PAMDataset>\n" if path.suffix == ".xml" else b"\n"):
-                    raise self._failure("a sidecar file was cut short")
-                with writing(self._staged.target):
-                    path.write_bytes(text)
 
     def _verify(self, path: str, categories: list[str] | None = None) -> None:
-        try:
-            with closing(Raster(path)) as raster:
-                sums = self._resources.local.map(partial(_checksum, raster), [each for each, _ in self._checksums])
-                is_whole = list(sums) == [expected for _, expected in self._checksums]
-                with raster.dataset() as dataset:
-                    is_whole &= COMMAND_TAG in dataset.tags() and _overviews_read(dataset)
-                    is_in_place = self._content.grid.lies_as(Grid.of(dataset))
-                    if categories:
-                        is_whole &= stored_legend.read_category_names(dataset)[: len(categories)] == categories
-        except FileError:
-            is_whole = False
-        if not is_whole or sum(window.size for window, _ in self._checksums) != self._content.grid.window.size:
-            raise self._failure("it does not read back as written")
-        if not is_in_place:
+        tidy_sidecars(self._staged)
+        if not verify(path, self._checksums, self._content.grid, categories, self._resources.local):
             raise FileError(
                 f"{self._staged.target}: {self._format} cannot hold this image's georeferencing; write a .tif"
             )
 
     def _failure(self, cause: str) -> FileError:
-        remedy = "check the free space and any file-size limit" + (", and the --co options" if self._options else "")
+        remedy = "check the free space and any file-size limit" + (", and the `co` options" if self._options else "")
         cause = cause.replace(self._staged.folder + os.sep, "")
         return FileError(f"{self._staged.target} could not be written ({cause}); {remedy}")
 
@@ -252,27 +228,3 @@ def _option_complaints(options: Mapping[str, str]) -> Iterator[None]:
     for text in (record.getMessage() for record in handler.buffer):
         if any(key in text for key in options):
             raise UsageError(f"--co: {text.partition(' in ')[2] or text}; see the GDAL driver's creation options")
-
-
-def _prove_room(path: str) -> None:
-    """Some drivers write their metadata last, and say nothing if it does not fit. Then nothing more fits either."""
-    with open(path, "ab", buffering=0) as file:
-        size = file.tell()
-        try:
-            for _ in range(2):  # a write that fits in part raises no error
-                file.write(bytes(os.fstat(file.fileno()).st_blksize))
-        finally:
-            file.truncate(size)
-
-
-def _checksum(raster: Raster, window: Window) -> int:
-    with raster.dataset() as dataset:
-        return zlib.crc32(dataset.read(window=window.ranges))
-
-
-def _overviews_read(dataset: Any) -> bool:
-    for level in range(len(dataset.overviews(1))):
-        with rasterio.open(dataset.name, overview_level=level) as overview:
-            for _, window in overview.block_windows(1):
-                overview.read(window=window)
-    return True

@@ -37,7 +37,7 @@ def read_transform(path: str) -> Components:
     try:
         return _parse(text)
     except ValueError as error:
-        raise FileError(f"{path} is not a usable transform: {error}; make one with --save-transform") from error
+        raise FileError(f"{path} is not a usable transform: {error}; make one with `save_transform`") from error
 
 
 def _parse(text: str) -> Components:

@@ -25,6 +25,7 @@ from isoclass.stats.legend import Label, as_label
 SEPARATORS = ",;\t| "
 HEADER_WITHIN_ROWS = 30
 _GROUPED = r"[+-]?[1-9]\d{{0,2}}(?:{0}\d{{3}})+"
+_UNIT = re.compile(r"[-–%°]*|[(\[].*[)\]]|m|ft|ha|met(re|er)s?|deg(rees?)?", re.IGNORECASE)  # in a row under the header
 WORKBOOKS = (".xlsx", ".ods")
 
 Titles = Mapping[str, Sequence[str]]
@@ -52,7 +53,7 @@ class Row:
 
     def number(self, column: str) -> float:
         typed = self.text(column)
-        text = re.sub(r"[\s'’]", "", typed).replace("\u2212", "-")
+        text = re.sub(r"[\s'’]", "", unicodedata.normalize("NFKC", typed)).replace("\u2212", "-")
         divisor = 100 if text.endswith("%") else 1
         text = text.removesuffix("%")
         if "," in text and "." in text:
@@ -92,6 +93,9 @@ class Sheet:
 
     def numbers(self, column: str) -> np.ndarray:
         cells = self.columns[column]
+        if self.separator == ";" and any(re.fullmatch(r"[-+\d.]+,\d+", cell) for cell in cells):
+            # Beside decimal commas, a point groups thousands.
+            cells[:] = [cell.replace(".", "") if re.fullmatch(_GROUPED.format(r"\."), cell) else cell for cell in cells]
         with suppress(ValueError):
             if "_" not in "".join(cells) and np.isfinite(values := np.array(cells, np.float64)).all():
                 return values
@@ -111,6 +115,7 @@ def read_table(
     """
     refuse_if_unreadable(path)
     readings: dict[str, Callable[[], Rows]]  # by separator, or by the name of a sheet
+    usual_limit = csv.field_size_limit(MAX_TABLE_BYTES)  # a cell may hold a whole polygon
     try:
         if is_workbook := path.lower().endswith(WORKBOOKS):
             readings = {name: partial(iter, rows) for name, rows in _workbook(path, sheet).items()}
@@ -122,7 +127,7 @@ def read_table(
             if (not tables or is_workbook) and (table := _under_header(path, rows(), key, choices, optional)):
                 tables[key] = table
         if len(tables) > 1:
-            raise FileError(f"{path} has several such sheets; keep one, or choose --layer among: {', '.join(tables)}")
+            raise FileError(f"{path} has several such sheets; keep one, or choose `layer` among: {', '.join(tables)}")
         if tables:
             return tables.popitem()[1]
         # A comma comes last here, since it may be a decimal mark.
@@ -133,6 +138,8 @@ def read_table(
                 return _sheet(path, titles, titles, readings[key](), key)
     except csv.Error as error:
         raise FileError(f"{path} is not a readable table ({error}); save it as CSV") from error
+    finally:
+        csv.field_size_limit(usual_limit)
     raise FileError(f"{path} has no header row that names {' and '.join(choices[0])}; add one")
 
 
@@ -150,7 +157,7 @@ def _workbook(path: str, chosen: str | None) -> dict[str, list[tuple[int, list[s
     except RuntimeError as error:
         raise FileError(f"{path} is not a workbook that GDAL reads; save it again, or as CSV") from error
     if chosen and not sheets:
-        raise FileError(f"{path} has no sheet {chosen!r}; check --layer")
+        raise FileError(f"{path} has no sheet {chosen!r}; check `layer`")
     return sheets
 
 
@@ -166,7 +173,6 @@ def _under_header(path: str, rows: Rows, separator: str, choices: Sequence[Title
 
 
 def _rows(text: str, separator: str) -> Rows:
-    csv.field_size_limit(MAX_TABLE_BYTES)  # a cell may hold a whole polygon
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
     return _filled((reader.line_num, row) for row in reader)
 
@@ -174,7 +180,7 @@ def _rows(text: str, separator: str) -> Rows:
 def _filled(rows: Iterable[tuple[int, list[str]]]) -> Rows:
     for line, row in rows:
         cells = list(map(str.strip, row))
-        if any(cells) and not (cells[0][:1] == "#" and (cells[0].startswith("# ") or not any(cells[1:]))):
+        if any(cells) and not (cells[0][:1] in ("#", "`") and (cells[0].startswith("# ") or not any(cells[1:]))):
             yield line, cells
 
 
@@ -199,7 +205,7 @@ def _sheet(path: str, header: list[str], typed: list[str], rows: Rows, separator
             raise Row(path, line, {}, separator).fault(
                 "a quoted value runs over several rows; close the quotation mark"
             )
-        if cells != typed:
+        if cells != typed and (lines or not all(map(_UNIT.fullmatch, cells))):
             lines.append(line)
             flat += (last := cells if len(cells) == width else (cells + [""] * width)[:width])
     if re.fullmatch(r"(totals?|sum):?", next(filter(None, last), ""), re.IGNORECASE):

@@ -95,7 +95,7 @@ def chosen_crs(text: str | None) -> Any:
     try:
         return None if text is None else CRS.from_user_input(text)
     except ValueError:
-        raise UsageError(f"--sites-crs {text!r} is not a known CRS; write it like EPSG:4326") from None
+        raise UsageError(f"`sites_crs={text!r}` is not a known CRS; write it like EPSG:4326") from None
 
 
 def vector_files(path: str) -> set[str]:

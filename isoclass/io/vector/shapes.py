@@ -11,7 +11,8 @@ from rasterio.crs import CRS
 from rasterio.features import rasterize
 
 from isoclass.errors import FileError
-from isoclass.io.raster.grid import Grid, Window, describe_extent, envelope
+from isoclass.io.raster.grid import Grid, describe_extent, envelope
+from isoclass.io.raster.window import Window
 from isoclass.io.vector.layers import Layer
 from isoclass.runtime import journal
 
@@ -43,7 +44,7 @@ class Shapes:
             extent = describe_extent(shapely.total_bounds(layer.geometries), layer.crs)
             raise FileError(
                 f"{path} does not overlap the image: it covers {extent}, and the image {grid.describe()}; "
-                "check the files, or give the right CRS with --sites-crs"
+                "check the files, or give the right CRS with `sites_crs`"
             )
         self.outside = len(np.unique(features[is_area_or_point])) - len(np.unique(features[meets]))
         meets &= codes[features] > 0

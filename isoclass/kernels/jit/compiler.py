@@ -1,20 +1,15 @@
 """Turn a kernel into an object file with numba. Imported only when the cache lacks one."""
 
-import os
 from collections.abc import Callable
 from typing import Any
 
-# Debugging switches meant for other programs would leave calls into Python in the cached code.
-for _switch in ("NUMBA_DISABLE_JIT", "NUMBA_BOUNDSCHECK", "NUMBA_JIT_COVERAGE"):
-    os.environ.pop(_switch, None)
+import llvmlite.binding as llvm
+import numba
+from numba.core import cgutils
+from numba.extending import intrinsic, register_jitable
 
-import llvmlite.binding as llvm  # noqa: E402
-import numba  # noqa: E402
-from numba.core import cgutils  # noqa: E402
-from numba.extending import intrinsic, register_jitable  # noqa: E402
-
-from isoclass.kernels.jit import lanes_llvm  # noqa: E402, F401
-from isoclass.kernels.jit.native import ENTRY, HELPERS, Variant, target_machine  # noqa: E402
+from isoclass.kernels.jit import lanes_llvm  # noqa: F401
+from isoclass.kernels.jit.native import ENTRY, HELPERS, Variant, target_machine
 
 # No reference counting and no exceptions: both would call into numba's runtime.
 OPTIONS = {"_nrt": False, "error_model": "numpy"}

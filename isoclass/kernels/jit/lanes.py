@@ -2,7 +2,8 @@
 
 A value from `load`, `row` or `splat` takes + - * /, abs() and comparisons like a number, and
 compiles to the processor's vector registers. That keeps sums over bands out of memory, for any
-band count, which numba's automatic vectoriser does not. `lanes_llvm` holds the implementations.
+band count, which numba's automatic vectoriser does not. `lanes_llvm` holds the compiled forms, and the
+bodies here let a kernel also run as plain, bounds-checked Python.
 """
 
 from typing import Any
@@ -23,35 +24,55 @@ def scratch(rows: int) -> np.ndarray:
 
 def splat(value: float) -> Lanes:
     """The same number in every lane."""
+    return np.full(LANES, value, np.float64)
 
 
 def load(array: np.ndarray, start: int) -> Lanes:
     """array[start:start + LANES] of a 1-D array of any type; lanes past its end are 0."""
+    return _padded(array, start).astype(np.float64)
 
 
 def between(array: np.ndarray, start: int, low: Any, high: Any) -> Flags:
     """low <= load(array, start) <= high, compared in the array's type, which the bounds must have."""
+    return (low <= _padded(array, start)) & (_padded(array, start) <= high)
 
 
 def store(array: np.ndarray, start: int, value: Lanes) -> None:
     """Write into a 1-D array of any type; lanes past its end are dropped."""
+    count = len(_within(array, start))
+    array[start : start + count] = np.broadcast_to(value, LANES)[:count]
 
 
 def row(tile: np.ndarray, index: int) -> Lanes:
     """A row of `scratch`."""
+    return tile[index].copy()
 
 
 def set_row(tile: np.ndarray, index: int, value: Lanes) -> None:
     """Replace a row of `scratch`."""
+    tile[index] = value
 
 
 def where(flags: Flags, if_set: Lanes, otherwise: Lanes) -> Lanes:
     """Choose lane by lane; either choice may be a plain number."""
+    return np.asarray(np.where(flags, if_set, otherwise), np.float64)
 
 
 def sqrt(value: Lanes) -> Lanes:
     """The square root of each lane."""
+    return np.sqrt(value)
 
 
 def any_set(flags: Flags) -> Any:
     """Whether any lane's flag is set."""
+    return flags.any()
+
+
+def _within(array: np.ndarray, start: int) -> np.ndarray:
+    if not 0 <= start < len(array):
+        raise IndexError(f"lanes from {start} lie outside {len(array)} values")
+    return array[start : start + LANES]
+
+
+def _padded(array: np.ndarray, start: int) -> np.ndarray:
+    return np.concatenate([_within(array, start), np.zeros(LANES, array.dtype)])[:LANES]

@@ -8,8 +8,10 @@ and may return one integer.
 
 import ctypes
 import functools
+import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -19,6 +21,7 @@ from isoclass.runtime import journal
 
 F = TypeVar("F", bound=Callable[..., Any])
 ENTRY = "isoclass_entry"
+DEBUGGING_SWITCHES = ("NUMBA_DISABLE_JIT", "NUMBA_BOUNDSCHECK", "NUMBA_JIT_COVERAGE")
 HELPERS: list[Callable[..., Any]] = []
 
 # One item per argument: ("array", dtype, dimensions), ("fixed", value), ("int",) or ("float",).
@@ -37,6 +40,20 @@ def unrolled(pixels: np.ndarray) -> Fixed:
     return Fixed(len(pixels) if len(pixels) <= 16 and pixels.size >= 1 << 20 else 0)
 
 
+def check_shapes(**arrays: np.ndarray | tuple[np.ndarray, ...]) -> None:
+    """Kernels check no bounds. A letter of a keyword is an axis, and has one size, as in bn=pixels, n=valid."""
+    sizes: dict[str, int] = {}
+    for axes, given in arrays.items():
+        for array in given if isinstance(given, tuple) else (given,):
+            if array.shape != tuple(map(sizes.setdefault, axes, array.shape)) or array.ndim != len(axes):
+                raise ValueError(f"an array of shape {array.shape} cannot be ({', '.join(axes)}), given {sizes}")
+
+
+def check_indices(indices: np.ndarray, size: int) -> None:
+    if indices.size and not 0 <= indices.min() <= indices.max() < size:
+        raise ValueError(f"indices from {indices.min()} to {indices.max()} do not lie among {size} values")
+
+
 def helper(function: F) -> F:
     """Mark a function that kernels call."""
     HELPERS.append(function)
@@ -44,7 +61,7 @@ def helper(function: F) -> F:
 
 
 def kernel(function: F) -> F:
-    """Compile `function` on first use, for each mix of array types that it meets."""
+    """Compile `function` on first use, for each mix of array types. `__wrapped__` runs it as plain Python."""
     loaded: dict[Variant, Any] = {}
 
     @functools.wraps(function)
@@ -101,6 +118,20 @@ def _announce_compiling() -> None:
     journal.show(journal.Message("compiling kernels for this machine; later runs skip this"))
 
 
+@contextmanager
+def _without_debugging() -> Iterator[None]:
+    """Switches meant for other programs would leave calls into Python in the cached code."""
+    switches = {name: os.environ.pop(name) for name in DEBUGGING_SWITCHES if name in os.environ}
+    from numba.core.config import reload_config
+
+    try:
+        reload_config()
+        yield
+    finally:
+        os.environ.update(switches)
+        reload_config()
+
+
 def _load(function: Callable[..., Any], variant: Variant) -> Any:
     import llvmlite.binding as llvm
 
@@ -108,9 +139,10 @@ def _load(function: Callable[..., Any], variant: Variant) -> Any:
     code = cache.fetch(key)
     if code is None:
         _announce_compiling()
-        from isoclass.kernels.jit.compiler import compile_kernel
+        with _without_debugging():
+            from isoclass.kernels.jit.compiler import compile_kernel
 
-        code = compile_kernel(function, variant)
+            code = compile_kernel(function, variant)
         cache.store(key, code)
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))

@@ -66,5 +66,5 @@ def verdict(candidates: Sequence[Candidate], chosen: Candidate) -> str:
         index = lowest.score.davies_bouldin
         text += f" {len(lowest.partition)} clusters score {index:.4f}, but lump separate groups together."
     if score.excess:
-        text += f" Its MSE is {MOST_MSE + score.excess:.2f} times that of k-means, since nothing closer met --min-size."
+        text += f" Its MSE is {MOST_MSE + score.excess:.2f} times that of k-means, since nothing closer met `min_size`."
     return text

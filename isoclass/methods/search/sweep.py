@@ -1,22 +1,26 @@
 """One sample clustered at every count of a range."""
 
-from isoclass import defaults
 from isoclass.errors import MethodError
-from isoclass.methods import fuzzy, harmonic
-from isoclass.methods.kmeans import best_start
+from isoclass.methods.fuzzy import Fuzzy
+from isoclass.methods.harmonic import Harmonic
+from isoclass.methods.kmeans import KMeans
 from isoclass.methods.search.indices import Partition, measure
 from isoclass.methods.shared.lloyd import run_lloyd
 from isoclass.methods.shared.points import Points
+from isoclass.methods.shared.soft_means import refine_softly
+from isoclass.methods.shared.starts import best_start
 from isoclass.runtime import journal
 from isoclass.runtime.text import counted
 
-REFINERS = {"fuzzy": fuzzy.refine, "harmonic": harmonic.refine}
+# With their defaults, so that a count gets the clusters that its own command would give.
+KMEANS = KMeans()
+SOFT: dict[str, Fuzzy | Harmonic] = {"fuzzy": Fuzzy(), "harmonic": Harmonic()}
 
 
 def kmeans_at(points: Points, count: int, seed: int) -> Partition:
-    start = best_start(points, count, defaults.RESTARTS["kmeans"], seed)
-    settled = run_lloyd(points, start, defaults.ITERATIONS, defaults.CHANGE)
-    return measure(points, settled.centres, settled.final)
+    start = best_start(points, count, KMEANS.restarts, seed)
+    result = run_lloyd(points, start, KMEANS.iterations, KMEANS.change)
+    return measure(points, result.centres, result.final)
 
 
 def sweep(points: Points, minmaxcl: tuple[int, int], seed: int, method: str = "kmeans") -> list[Partition]:
@@ -24,11 +28,11 @@ def sweep(points: Points, minmaxcl: tuple[int, int], seed: int, method: str = "k
     fewest, most = minmaxcl
 
     def cluster(own: Points, count: int) -> tuple[int, Partition]:
-        if method not in REFINERS:
+        if method not in SOFT:
             partition = kmeans_at(own, count, seed)
             return len(partition), partition
-        start = run_lloyd(own, best_start(own, count, defaults.RESTARTS[method], seed), 0, 0).centres  # with none empty
-        return len(start), measure(own, REFINERS[method](own, start))
+        start = run_lloyd(own, best_start(own, count, SOFT[method].restarts, seed), 0, 0).centres  # with none empty
+        return len(start), measure(own, refine_softly(own, start, SOFT[method].objective))
 
     partitions: list[Partition] = []
     counts = range(fewest, most + 1)
@@ -36,9 +40,9 @@ def sweep(points: Points, minmaxcl: tuple[int, int], seed: int, method: str = "k
         counts, journal.track(points.each(cluster, counts), "Clustering", len(counts))
     ):
         if filled < count:
-            shortage = f"the sample of {points.scene.name} has only {counted(filled, 'distinct value')}"
+            shortage = f"the sample of {points.source.name} has only {counted(filled, 'distinct value')}"
             if not partitions:
-                raise MethodError(f"{shortage}, too few for {fewest} clusters; lower MINMAXCL")
+                raise MethodError(f"{shortage}, too few for {fewest} clusters; lower `minmaxcl`")
             journal.note(f"{shortage}, so higher counts are left out")
             break
         if len(partition) == count:
@@ -46,5 +50,5 @@ def sweep(points: Points, minmaxcl: tuple[int, int], seed: int, method: str = "k
         else:
             journal.note(f"{count} clusters are left out, since only {len(partition)} of them won a pixel")
     if not partitions:
-        raise MethodError(f"some cluster wins no pixel of {points.scene.name} at every count; lower MINMAXCL")
+        raise MethodError(f"some cluster wins no pixel of {points.source.name} at every count; lower `minmaxcl`")
     return partitions

@@ -1,6 +1,7 @@
-"""An evolution strategy over a clusterer's thresholds, judged as `evolve` judges."""
+"""An evolution strategy over ISODATA's thresholds, judged as `evolve` judges."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -10,6 +11,7 @@ from isoclass.methods.search.judging import Candidate, judge, ranked, verdict, w
 from isoclass.methods.search.sweep import kmeans_at
 from isoclass.methods.shared.lloyd import TRIAL_PIXELS
 from isoclass.methods.shared.points import Points
+from isoclass.methods.shared.split_merge import Result, Settings, run
 from isoclass.runtime import journal
 
 FOUNDERS, PARENTS, CHILDREN, GENERATIONS = 24, 4, 8, 5
@@ -21,7 +23,30 @@ FINALISTS = 5
 Clusterer = Callable[[Points, np.ndarray | None], np.ndarray]
 
 
-def tune(
+def tuned_isodata(
+    points: Points, start: np.ndarray, plain: Settings, free: list[str], seed: int
+) -> tuple[Settings, Result]:
+    """The search moves the `free` thresholds by factors. None stands for the run without --tune."""
+    whole = points.count
+
+    def settings_for(factors: np.ndarray | None) -> Settings:
+        if factors is None:
+            return plain
+        # As if the user had given them, so that giving them repeats the run.
+        return replace(
+            plain, may_exchange=False, **{name: getattr(plain, name) * by for name, by in zip(free, factors)}
+        )
+
+    def cluster(part: Points, factors: np.ndarray | None) -> np.ndarray:
+        settings = replace(settings_for(factors), min_size=max(1, round(plain.min_size * part.count / whole)))
+        return run(part, start, settings).lloyd.centres
+
+    factors, outcome = _tune(points, cluster, len(free), plain.min_size / whole, seed)
+    result = run(points, start, settings_for(factors))
+    return settings_for(factors), replace(result, outcome=f"{outcome} {result.outcome}")
+
+
+def _tune(
     points: Points, cluster: Clusterer, thresholds: int, least_share: float, seed: int
 ) -> tuple[np.ndarray | None, str]:
     """The best factors, and what the search did. It runs on a subsample, and the finalists on all the points."""
@@ -41,7 +66,7 @@ def tune(
     finalists = list(points.each(attempt, entries))
     best = winner(finalists)
     if finalists[best].score.shortfall:
-        journal.note("no thresholds left every cluster with --min-size pixels, so the closest won")
+        journal.note("no thresholds left every cluster with `min_size` pixels, so the closest won")
     outcome = f"Tuning tried {len(tried)} sets of thresholds{'' if best else ', and none beat the defaults'}."
     return entries[best], f"{outcome} {verdict(finalists, finalists[best])}"
 

@@ -1,40 +1,30 @@
-"""What all clusterers share: common parameters, and the way from centres to signatures and a rule."""
+"""What all clusterers share: the way from centres to signatures and a rule."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from isoclass.io.request import Amount
+from isoclass.methods.shared.base import Clusterer, Sample, SampledClusterer
 from isoclass.methods.shared.model import Model
 from isoclass.methods.shared.points import Chunk, Points
 from isoclass.runtime import journal
-from isoclass.scene.scene import Scene
+from isoclass.runtime.text import counted
+from isoclass.scene.source import Source
 from isoclass.stats import rules
 from isoclass.stats.legend import MapClass
 from isoclass.stats.moments import Moments, merge_into, moments_by_group
-from isoclass.stats.signatures import Signature, Signatures
+from isoclass.stats.signatures import Signature, Signatures, as_weights
 
 SWAMPS = 10  # times the deviation of the next band
 NEGLIGIBLE = 40  # times less than the median deviation
 
 
-@dataclass(frozen=True)
-class Clustering:
-    standardize: bool
-    assign: str | None  # None: the method's own rule
-
-
-@dataclass(frozen=True)
-class SampledClustering(Clustering):
-    sample: int | str
-
-
-def sample_points(scene: Scene, parameters: SampledClustering) -> Points:
-    points = Points(scene, parameters.sample, parameters.standardize)
-    if not parameters.standardize:
-        warn_of_unlike_bands(scene.band_titles, points.deviations, "--standardize")
+def sample_points(source: Source, size: Sample, standardize: bool) -> Points:
+    points = Points(source, size, standardize)
+    if not standardize:
+        warn_of_unlike_bands(source.band_titles, points.deviations * points.scales, "`standardize`")
     return points
 
 
@@ -54,17 +44,13 @@ def warn_of_unlike_bands(titles: list[str], deviations: np.ndarray, remedy: str)
         )
 
 
-def pixels_in(amount: Amount, total: int) -> int:
-    return max(1, round(amount.value * total / 100 if amount.is_percent else amount.value))
-
-
 def dark_to_bright(centres: np.ndarray) -> np.ndarray:
     return np.lexsort((*centres.T[::-1], centres.sum(1)))
 
 
 def cluster_signatures(points: Points, centres: np.ndarray, members: dict[int, Moments] | None = None) -> Signatures:
     """Classes numbered in the order of `centres`. By default a cluster's members are the pixels nearest to it."""
-    points.scene.check_room_for(len(centres))
+    points.source.check_room_for(len(centres))
     if members is None:
         members = {}
         for part in points.map(partial(_members, centres, points.scales)):
@@ -77,7 +63,7 @@ def cluster_signatures(points: Points, centres: np.ndarray, members: dict[int, M
         signatures.append(
             Signature(map_class, moments.count, centre, moments.covariance, moments.minimum, moments.maximum)
         )
-    return Signatures(points.scene.band_infos, tuple(signatures), points.weights)
+    return Signatures(points.source.band_infos, tuple(signatures), as_weights(points.scales))
 
 
 def _members(centres: np.ndarray, scales: np.ndarray, chunk: Chunk) -> dict[int, Moments]:
@@ -87,23 +73,49 @@ def _members(centres: np.ndarray, scales: np.ndarray, chunk: Chunk) -> dict[int,
     return moments_by_group(chunk.pixels.compress(chunk.valid, axis=1), labels[chunk.valid])
 
 
-def fit_centres(points: Points, centres: np.ndarray, parameters: Clustering, outcome: str, **details: Any) -> Model:
-    """The fit of a method whose own rule is the nearest centre."""
-    order = dark_to_bright(centres)
+def fit_centres(points: Points, centres: np.ndarray, method: Clusterer, outcome: str, **details: Any) -> Model:
+    """The model of a method whose own rule is the nearest centre."""
+    order = dark_to_bright(centres * points.source.gains)
     if "densities" in details:
         details["densities"] = details["densities"][order].tolist()
     signatures = cluster_signatures(points, centres[order])
-    fit = Model(signatures, rules.nearest_centre(signatures), outcome, **details)
-    return with_chosen_rule(fit, points, parameters, own="mindist")
+    return _with_chosen_rule(
+        Model(signatures, rules.nearest_centre(signatures), outcome, **details), points, method, "mindist"
+    )
 
 
-def with_chosen_rule(fit: Model, points: Points, parameters: Clustering, own: str) -> Model:
-    derived = {**fit.derived, "assign": parameters.assign or own}
-    if isinstance(parameters, SampledClustering):
-        derived.setdefault("sample", points.count)
-    if points.weights is not None:
-        derived["weights"] = points.weights
-    if derived["assign"] == own:
-        return replace(fit, derived=derived)
-    rule = rules.gaussian(fit.signatures)[0] if parameters.assign == "maxlik" else rules.nearest_centre(fit.signatures)
-    return replace(fit, rule=rule, derived=derived)
+def fit_by_rule(
+    points: Points, centres: np.ndarray, rule: rules.Rule, name: str, method: Clusterer, outcome: str, **details: Any
+) -> Model:
+    """`rule` gives the label 1 to the members of the first centre, and so on. The report calls it `name`."""
+    signatures = cluster_signatures(points, centres, members_by_rule(points, rule))
+    return _with_chosen_rule(Model(signatures, rule, outcome, **details), points, method, name)
+
+
+def members_by_rule(points: Points, rule: rules.Rule) -> dict[int, Moments]:
+    """Of the sample, by label - 1."""
+    members: dict[int, Moments] = {}
+    for part in points.map(partial(_labelled_members, rule)):
+        merge_into(members, part)
+    return members
+
+
+def _labelled_members(rule: rules.Rule, chunk: Chunk) -> dict[int, Moments]:
+    return moments_by_group(chunk.pixels, rule.label(rules.Block(chunk.pixels, chunk.valid), False).labels - 1)
+
+
+def _with_chosen_rule(model: Model, points: Points, method: Clusterer, own: str) -> Model:
+    used = model.parameters | {"assign": method.assign or own}
+    if isinstance(method, SampledClusterer):
+        used.setdefault("sample", points.count)
+    if method.standardize:
+        used["weights"] = points.scales / points.source.gains
+    if used["assign"] == own:
+        return replace(model, parameters=used)
+    rule = rules.gaussian(model.signatures)[0] if method.assign == "maxlik" else rules.nearest_centre(model.signatures)
+    return replace(model, rule=rule, parameters=used)
+
+
+def warn_if_fewer(found: int, wanted: int) -> None:
+    if found < wanted:
+        journal.warn(f"the image has only {counted(found, 'distinct value')}, and so as many classes, not {wanted}")

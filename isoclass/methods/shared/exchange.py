@@ -11,24 +11,24 @@ MOST_ATTEMPTS = 12
 PATIENCE = 3  # failures in a row
 
 
-def exchange(points: Points, settled: LloydResult, least_gain: float) -> list[LloydResult]:
+def exchange(points: Points, result: LloydResult, least_gain: float) -> list[LloydResult]:
     """Each better solution in turn. One must lower the MSE by the share `least_gain`."""
     better: list[LloydResult] = []
     failures = 0
-    for _ in range(MOST_ATTEMPTS if len(settled.centres) > 2 else 0):
-        trial = run_lloyd(points, _exchanged(points, settled, failures), ITERATIONS, CHANGE)
-        if trial.final.mse < (1 - least_gain) * settled.final.mse and len(trial.centres) == len(settled.centres):
-            settled, failures = trial, 0
+    for _ in range(MOST_ATTEMPTS if len(result.centres) > 2 else 0):
+        trial = run_lloyd(points, _exchanged(points, result, failures), ITERATIONS, CHANGE)
+        if trial.final.mse < (1 - least_gain) * result.final.mse and len(trial.centres) == len(result.centres):
+            result, failures = trial, 0
             better.append(trial)
-        elif (failures := failures + 1) >= min(PATIENCE, len(settled.centres)):
+        elif (failures := failures + 1) >= min(PATIENCE, len(result.centres)):
             break
     return better
 
 
-def _exchanged(points: Points, settled: LloydResult, rank: int) -> np.ndarray:
+def _exchanged(points: Points, result: LloydResult, rank: int) -> np.ndarray:
     """Split the cluster with the rank-th largest error, and merge the cheapest pair among the others."""
-    centres, counts = settled.final.means, settled.final.counts
-    squares, _ = points.spread(settled.centres, centres)
+    centres, counts = result.final.means, result.final.counts
+    squares, _ = points.spread(result.centres, centres)
     widest = np.argsort(-squares.sum(1), kind="stable")[rank]
     costs = ward_costs(centres * points.scales, counts)
     costs[widest] = costs[:, widest] = np.inf

@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from isoclass.io.raster.grid import Window
+from isoclass.io.raster.window import Window
 from isoclass.kernels.levels import BINS, Binning
-from isoclass.scene.scene import Scene
+from isoclass.scene.source import Source
 
 BULK = (0.1, 99.9)  # the percentiles that the even bins must span
 MOST_ITERATIONS = 10_000
@@ -21,12 +21,12 @@ class Levels:
         self._counts_below, self._sums_below = (np.concatenate([[0], np.cumsum(each)]) for each in (counts, sums))
 
     @classmethod
-    def of(cls, scene: Scene, sample: np.ndarray) -> "Levels":
+    def of(cls, source: Source, sample: np.ndarray) -> "Levels":
         low, high = np.percentile(sample.astype(np.float64), BULK, method="nearest")
         if low == high:
             low, high = sample.min(), sample.max()
         totals = np.zeros((BINS, 2))
-        for occupied, part in scene.map(partial(_count_block, Binning.spanning(float(low), float(high))), "Counting"):
+        for occupied, part in source.map(partial(_count_block, Binning.spanning(float(low), float(high))), "Counting"):
             totals[occupied] += part
         counts, sums = totals[totals[:, 0] > 0].T
         return cls(sums / counts, counts, sums)
@@ -74,6 +74,6 @@ def midway(means: np.ndarray) -> np.ndarray:
     return (means[:-1] + means[1:]) / 2
 
 
-def _count_block(binning: Binning, scene: Scene, window: Window) -> tuple[np.ndarray, np.ndarray]:
-    block = scene.read(window, keep=True)
-    return binning.tally(block.pixels[0], block.valid)
+def _count_block(binning: Binning, source: Source, window: Window) -> tuple[np.ndarray, np.ndarray]:
+    block = source.read(window, keep=True)
+    return binning.occupied(block.pixels[0], block.valid)

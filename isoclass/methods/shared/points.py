@@ -9,13 +9,13 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from isoclass import defaults
-from isoclass.io.raster.grid import Window
+from isoclass.io.raster.window import Window
 from isoclass.kernels.counts import spread_by_label, sum_by_label
 from isoclass.kernels.decide import Decision, Discriminant, decide
+from isoclass.limits import SAMPLE
 from isoclass.runtime.parallel import Executor
 from isoclass.scene.sampling import draw_sample
-from isoclass.scene.scene import Scene
+from isoclass.scene.source import Source
 from isoclass.stats.moments import Moments
 
 T = TypeVar("T")
@@ -70,16 +70,15 @@ class Assignment(NamedTuple):
 class Points:
     """Centres are always in the image's units; `scales` multiplies the bands before distances are taken."""
 
-    def __init__(self, scene: Scene, size: int | str = defaults.SAMPLE, standardize: bool = False) -> None:
-        self.scene = scene
-        pixels, self.is_whole = draw_sample(scene, size if isinstance(size, int) else defaults.SAMPLE)
+    def __init__(self, source: Source, size: int | str = SAMPLE, standardize: bool = False) -> None:
+        self.source = source
+        pixels, self.is_whole = draw_sample(source, size if isinstance(size, int) else SAMPLE)
         self.is_streamed = size == "all" and not self.is_whole
-        self.executor = scene.resources.local
+        self.executor = source.resources.local
         self._hold(pixels)
         self.moments: Moments = reduce(add, self.executor.map(lambda chunk: Moments.of(chunk.pixels), self._chunks))
         self.deviations = np.sqrt(np.diag(self.moments.covariance))
-        self.weights = 1 / np.where(self.deviations > 0, self.deviations, 1) if standardize else None
-        self.scales = np.ones(len(pixels)) if self.weights is None else self.weights
+        self.scales = 1 / np.where(self.deviations > 0, self.deviations, 1) if standardize else source.gains
 
     def _hold(self, pixels: np.ndarray) -> None:
         self.pixels = pixels
@@ -129,7 +128,7 @@ class Points:
 
     def map(self, task: Callable[[Chunk], R]) -> Iterator[R]:
         if self.is_streamed:
-            return self.scene.map(partial(_on_block, task), "Fitting")
+            return self.source.map(partial(_on_block, task), "Fitting")
         return self.executor.map(task, self._chunks) if len(self._chunks) > 1 else map(task, self._chunks)
 
     def total(self, task: Callable[[Chunk], tuple[Any, ...]]) -> list[Any]:
@@ -154,8 +153,8 @@ class Points:
         return pixel if distance > (1e-12 * np.abs(pixel * self.scales).max()) ** 2 else None
 
 
-def _on_block(task: Callable[[Chunk], R], scene: Scene, window: Window) -> R:
-    block = scene.read(window, keep=True)
+def _on_block(task: Callable[[Chunk], R], source: Source, window: Window) -> R:
+    block = source.read(window, keep=True)
     return task(Chunk(block.pixels, block.valid))
 
 

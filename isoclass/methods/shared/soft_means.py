@@ -6,17 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from isoclass import defaults
 from isoclass.kernels.soft import Weighting, pull
-from isoclass.methods import kmeans
-from isoclass.methods.shared.clusters import fit_centres, sample_points
+from isoclass.methods.shared.base import CHANGE, ITERATIONS, LikeKMeans
+from isoclass.methods.shared.clusters import fit_centres, sample_points, warn_if_fewer
 from isoclass.methods.shared.gaps import least_distance
 from isoclass.methods.shared.lloyd import run_lloyd, trial_size, why_stopped
-from isoclass.methods.shared.model import Model
+from isoclass.methods.shared.model import Model, records
 from isoclass.methods.shared.points import Chunk, Points
-from isoclass.reports.report import Column, Table
+from isoclass.methods.shared.starts import choose_start
 from isoclass.runtime import journal
-from isoclass.scene.scene import Scene
+from isoclass.scene.source import Source
 from isoclass.stats.signatures import Signatures
 
 ROUNDING = 1e-9
@@ -34,19 +33,19 @@ class Step(NamedTuple):
     objective: float  # the mean over pixels, with distances in largest band deviations
 
 
-def fit_softly(scene: Scene, parameters: kmeans.Parameters, given: Signatures | None, objective: Objective) -> Model:
-    points = sample_points(scene, parameters)
-    wanted, derived = kmeans.choose_start(points, parameters, given)
+def fit_softly(source: Source, method: LikeKMeans, given: Signatures | None, objective: Objective) -> Model:
+    points = sample_points(source, method.sample, method.standardize)
+    wanted, derived = choose_start(points, method, given)
     start = run_lloyd(points, wanted, 0, 0).centres  # equal centres would never part, so the empty ones restart
-    kmeans.warn_if_fewer(len(start), len(wanted))
-    if not given and parameters.init == "kmeans++":
+    warn_if_fewer(len(start), len(wanted))
+    if not given and method.init == "kmeans++":
         start = _rehearsed(points, start, objective)
-    centres, steps, converged = descend(points, start, objective, parameters.iterations, parameters.change)
+    centres, steps, converged = descend(points, start, objective, method.iterations, method.change)
     _warn_if_coincident(points, centres)
     rows = [[number, *step] for number, step in enumerate(steps, 1)]
-    history = Table([Column("iteration", "d"), Column("change", ".2f"), Column("objective", ".6g")], rows)
-    outcome = why_stopped(converged, len(steps), parameters.change)
-    return fit_centres(points, centres, parameters, outcome, derived=derived, history=history)
+    history = records("iteration change objective", rows)
+    outcome = why_stopped(converged, len(steps), method.change)
+    return fit_centres(points, centres, method, outcome, parameters=derived, history=history)
 
 
 def refine_softly(points: Points, start: np.ndarray, objective: Objective) -> np.ndarray:
@@ -60,11 +59,7 @@ def _rehearsed(points: Points, start: np.ndarray, objective: Objective) -> np.nd
 
 
 def descend(
-    points: Points,
-    centres: np.ndarray,
-    objective: Objective,
-    iterations: int = defaults.ITERATIONS,
-    change: float = defaults.CHANGE,
+    points: Points, centres: np.ndarray, objective: Objective, iterations: int = ITERATIONS, change: float = CHANGE
 ) -> tuple[np.ndarray, list[Step], bool]:
     """The centres, each step, and whether they settled.
 
@@ -108,5 +103,5 @@ def _warn_if_coincident(points: Points, centres: np.ndarray) -> None:
     if least < COINCIDE * points.largest_deviation and least**2 < points.assign(centres).mse:
         journal.warn(
             "some centres nearly coincide, so the border between them means little; "
-            "ask for fewer --classes, or for less fuzzy ones"
+            "ask for fewer `classes`, or for less fuzzy ones"
         )

@@ -4,10 +4,10 @@ import base64
 from collections.abc import Mapping, Sequence
 from html import escape
 
-from isoclass import __version__
 from isoclass.reports.report import Table
 from isoclass.runtime.text import phrase, printable, without_secrets
 from isoclass.stats.legend import Colour, colour_text
+from isoclass.version import __version__
 
 STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; margin: 2em; }

@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+from classifiers import CLASSIFIERS, arguments, shore_with_a_hole
 from distributed import Client
 from support import SHORE, classify, peak_mib, populations, read, refusal, run, start, write
-from test_contract import CLASSIFIERS, arguments, shore_with_a_hole
 
 pytestmark = pytest.mark.process
 

@@ -94,6 +94,8 @@ CLEAN = "x,y,class\n" + "".join(f"{x},{y},{name}\n" for x, y, name in POINTS)
         CLEAN + "Total,,\n",
         CLEAN.replace(",", ";").replace(".", ","),
         "\ufeffField sites, 2020\r\n\r\n" + CLEAN.replace("x,y,class", " X , Y ,CLASS").replace("\n", "\r\n,,\r\n"),
+        CLEAN.replace("class\n", "class\n[m],[m],-\n"),
+        CLEAN.replace(",", ";").replace(".", ",").replace("500165,5", "500.165"),
         "sep=\t\n" + CLEAN.replace(",", "\t").replace("x\ty", "Easting (m)\tNorthing (m)"),
         "Class,y,x,\n" + "".join(f'{name},"{y:,}","{x:,}",\n' for x, y, name in POINTS),
     ],

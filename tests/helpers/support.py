@@ -18,7 +18,7 @@ from rasterio.transform import from_origin
 
 from isoclass.cli.main import run_command_line
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 ISOCLASS = str(Path(sys.executable).with_name("isoclass"))
 SHORE, SHORE16 = ROOT / "testdata/shore.tif", ROOT / "testdata/shore16.tif"
 TRAINING, CHECK = ROOT / "testdata/training.geojson", ROOT / "testdata/check.geojson"

@@ -5,17 +5,20 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rasterio.crs import CRS
+from signature_support import COVERS
 from support import GRID, square, write_sites
 
 from isoclass.errors import IsoclassError
 from isoclass.io.raster.grid import Grid
 from isoclass.io.request import SitesRequest
-from isoclass.io.tables.priors import Priors
+from isoclass.io.signatures.files import read_signatures
+from isoclass.io.tables.priors import read_priors
 from isoclass.io.tables.sheet import Row
 from isoclass.scene.sites import open_sites
-from isoclass.stats.legend import MapClass
+from isoclass.stats.priors import prior_shares
 
 IMAGE = Grid(40, 40, GRID["transform"], CRS.from_string(GRID["crs"]))
+TWO_CLASSES = read_signatures(COVERS).without(["3", "4", "5", "6"], "")
 PIECES = [
     *",;\t \n\r\"'.#%-\0",
     "x",
@@ -50,7 +53,7 @@ def test_tables(start, noise):
     Path("table.csv").write_bytes((start + noise).encode())
     patch = result_or_error(lambda: open_sites(SitesRequest("table.csv"), IMAGE).read(IMAGE.window))
     assert patch is None or set(patch.codes) <= set(patch.labels)
-    weights = result_or_error(lambda: Priors("table.csv").weights([MapClass.plain(1), MapClass.plain(2)]))
+    weights = result_or_error(lambda: prior_shares(read_priors("table.csv"), TWO_CLASSES))
     assert weights is None or (weights.min() >= 0 and 0 < weights.sum() < float("inf"))
 
 

@@ -111,7 +111,6 @@ TEXT = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=2), max_size=9).ma
 @settings(max_examples=1500)
 @given(st.sampled_from(COMMANDS), st.data())
 def test_any_command_line_parses_or_is_refused(name, data):
-    from isoclass.cli.requests import scene_request
     from isoclass.errors import UsageError
 
     spellings = [max(param.opts, key=len) for param in command(name).params if isinstance(param, click.Option)]
@@ -120,8 +119,12 @@ def test_any_command_line_parses_or_is_refused(name, data):
     )
     words = [word for part in data.draw(st.lists(named | TEXT.map(lambda text: [text]), max_size=4)) for word in part]
     try:
-        options = parsed(name, "a.tif", *(word.replace("\0", "") for word in words), "b.tif")
-        assert not options.get("inputs") or scene_request(options).inputs
+        with command(name).make_context(
+            name, ["a.tif", *(word.replace("\0", "") for word in words), "b.tif"]
+        ) as context:
+            given = command(name).arguments(context.params)
+            images = given["shared"].images if "shared" in given else given.get("images") or given.get("source")
+            assert not images or images.request.inputs
     except (click.UsageError, UsageError) as error:
         assert str(error)
 

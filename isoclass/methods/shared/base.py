@@ -1,0 +1,184 @@
+"""What the methods' classes share. Like them, it loads numpy only to fit, so that --help stays quick."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from isoclass.errors import UsageError
+from isoclass.limits import MAX_CLASSES, SAMPLE
+from isoclass.parameters import Parameters, parameter
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from isoclass.methods.shared.model import Model
+    from isoclass.scene.patches import Sites
+    from isoclass.scene.source import Source
+    from isoclass.stats.signatures import Signatures
+
+Path = str | os.PathLike[str]
+Start = Literal["diagonal", "principal", "kmeans++"]
+Sample = int | Literal["all"]
+
+ITERATIONS, CHANGE = 100, 0.2  # of k-means and its kin
+CLASS_COUNT = (1, MAX_CLASSES)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(Parameters, ABC):
+    is_supervised: ClassVar[bool] = True
+    takes_signatures: ClassVar[bool] = True
+    side_output: ClassVar[str] = ""  # what its layers are
+
+    @abstractmethod
+    def _fit(self, source: "Source", given: "Signatures | None") -> "Model":
+        """`given` are trained or stored signatures, in the source's numbers."""
+
+    def fit(
+        self,
+        pixels: "Source | np.ndarray",
+        training: "Path | np.ndarray | None" = None,
+        *,
+        signatures: Path | None = None,
+        field: str | None = None,
+        layer: str | None = None,
+        sites_crs: str | None = None,
+        exclude: Sequence[str | int] = (),
+        by_position: bool = False,
+    ) -> "Model":
+        """Fit to what isoclass.open returns, or to an array of (bands, rows, columns)."""
+        from isoclass.io.request import SitesRequest
+        from isoclass.methods.shared.model import as_source
+        from isoclass.runtime import journal
+        from isoclass.scene.training import sites_for
+        from isoclass.stats.band_matching import StoredBands
+
+        self.check_teachers(training is not None, signatures is not None)
+        source, left_out = as_source(pixels), [exclude] if isinstance(exclude, str) else list(map(str, exclude))
+        with journal.recording() as messages, source.in_use():
+            if training is not None:
+                is_file = isinstance(training, str | os.PathLike)
+                given: Any = SitesRequest(str(training), field, layer, sites_crs) if is_file else training
+                sites = sites_for(source, given)
+                model = replace(self.fit_sites(source, sites, left_out), files=tuple(sites.files()))
+            elif signatures is not None:
+                from isoclass.io.signatures.files import read_signatures
+
+                stored = read_signatures(path := os.fspath(signatures)).without(left_out, path)
+                source = source.matched_to(StoredBands(path, stored.bands, by_position))
+                model = replace(self.fit_source(source, stored, path), files=(path,))
+            else:
+                model = self.fit_source(source)
+        return replace(model, messages=tuple(messages))
+
+    def files(self) -> list[str]:
+        """Those that its parameters came from."""
+        return []
+
+    def check_teachers(self, has_training: bool, has_signatures: bool) -> None:
+        if self.is_supervised and has_training == has_signatures:
+            raise UsageError("give either `training` or `signatures`, and not both")
+        if (has_training and not self.is_supervised) or (has_signatures and not self.takes_signatures):
+            raise UsageError(f"{type(self).__name__} finds its own classes; drop `training` and `signatures`")
+
+    def fit_sites(self, source: "Source", sites: "Sites", exclude: Sequence[str]) -> "Model":
+        from isoclass.scene.training import train
+
+        return self.completed(self._fit(source, train(source.uncropped(), sites, exclude, keep=True)), source)
+
+    def fit_source(self, source: "Source", stored: "Signatures | None" = None, path: str = "") -> "Model":
+        """`source` has the bands of any `stored` signatures, which are from `path`."""
+        from isoclass.scene.compatibility import adapted
+
+        return self.completed(self._fit(source, adapted(source, path, stored) if stored else None), source)
+
+    def completed(self, model: "Model", source: "Source") -> "Model":
+        given = {each.name: getattr(self, each.name) for each in fields(self)}
+        return replace(
+            model,
+            parameters=given | model.parameters,
+            command=type(self).__name__.lower(),
+            is_supervised=self.is_supervised,
+            shown_bands=source.shown_bands,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Supervised(Method):
+    @abstractmethod
+    def _apply(self, source: "Source", signatures: "Signatures") -> "Model": ...
+
+    def _fit(self, source: "Source", given: "Signatures | None") -> "Model":
+        assert given is not None
+        return self._apply(source, given)
+
+
+def standardize() -> bool:
+    return parameter(False, "Give every band the same spread, for stacks in unlike units.")
+
+
+def sample() -> Sample:
+    return parameter(SAMPLE, "Pixels to fit on.", "N|all", 1)
+
+
+def seed() -> int:
+    return parameter(0, "Seed of the random numbers.", "N", 0)
+
+
+def iterations(default: int) -> int:
+    return parameter(default, "The most iterations.", "N", 1, 100_000)
+
+
+def change(default: float) -> float:
+    return parameter(default, "Stop when under this share of the pixels change cluster.", "PERCENT", 0, 100)
+
+
+def init(default: Start) -> Start:
+    return parameter(default, "How the starting means are placed.")
+
+
+def restarts(default: int) -> int:
+    return parameter(default, "Starts of kmeans++ to try.", "N", 1, 1000)
+
+
+def minmaxcl(fewest: int, most: int) -> tuple[int, int]:
+    return parameter((fewest, most), "The fewest and the most clusters.", "MIN,MAX", *CLASS_COUNT)
+
+
+def cell_widths(nlevbin: int | tuple[int, int, int]) -> tuple[int, int, int]:
+    """Initial, minimum and maximum; one value stands for all three."""
+    initial, narrowest, widest = (nlevbin,) * 3 if isinstance(nlevbin, int) else nlevbin
+    if not narrowest <= initial <= widest:
+        raise UsageError("`nlevbin` is initial,minimum,maximum, and needs minimum <= initial <= maximum")
+    return initial, narrowest, widest
+
+
+@dataclass(frozen=True, kw_only=True)
+class Clusterer(Method):
+    is_supervised: ClassVar[bool] = False
+    takes_signatures: ClassVar[bool] = False
+
+    standardize: bool = standardize()
+    assign: Literal["mindist", "maxlik"] | None = parameter(
+        None, "The rule that labels the image. Default: the method's own."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampledClusterer(Clusterer):
+    sample: Sample = sample()
+
+
+@dataclass(frozen=True, kw_only=True)
+class LikeKMeans(SampledClusterer):
+    takes_signatures: ClassVar[bool] = True
+    usual_classes: ClassVar[int] = 8
+
+    classes: int | None = parameter(None, f"The number of classes. Default: {usual_classes}.", "N", *CLASS_COUNT)
+    iterations: int = iterations(ITERATIONS)
+    change: float = change(CHANGE)
+    init: Start = init("kmeans++")
+    restarts: int = restarts(4)
+    seed: int = seed()

@@ -1,0 +1,111 @@
+"""What a method sees of an image, whether that is files or an array: blocks of pixels, and what their bands are."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Self, TypeVar
+
+import numpy as np
+
+from isoclass.errors import FileError, MethodError
+from isoclass.io.raster.window import Window
+from isoclass.runtime import journal
+from isoclass.runtime.parallel import AHEAD, Resources
+from isoclass.stats.band_matching import StoredBands
+from isoclass.stats.bands import BandInfo, band_titles, conversion
+from isoclass.stats.rules import Block
+
+if TYPE_CHECKING:
+    from isoclass.io.raster.grid import Grid
+
+R = TypeVar("R")
+
+KEPT_SHARE = 0.75  # of the memory budget; blocks under way take the rest
+COVARIANCE_COPIES = 12  # made while they are read, conditioned, inverted and compared
+SPARE_BYTES = 96 << 20  # of the program's own allowance
+
+
+class Source(ABC):
+    """Windows count from the corner of `extent`, the part of the image to work on. `whole` may reach beyond it."""
+
+    name: str
+    resources: Resources
+    extent: Window
+    whole: Window
+    dtype: np.dtype
+    band_infos: tuple[BandInfo, ...]
+    full_grid: "Grid | None" = None
+    is_surely_matched = True
+
+    @abstractmethod
+    def windows(self, extra_bytes: int = 0) -> list[Window]:
+        """Its blocks. `extra_bytes` is the size of a block's result, for each pixel."""
+
+    @abstractmethod
+    def read(self, window: Window, at: np.ndarray | None = None, keep: bool = False) -> Block:
+        """The window's pixels in scan order, or those at positions `at`. `keep` spares a later pass the decoding."""
+
+    def matched_to(self, stored: StoredBands) -> Self:
+        """With those bands, in their order. Bands that are not known go by position."""
+        replace(stored, by_position=True).match(self.band_infos, range(len(self.band_infos)), self.name)
+        return self
+
+    def uncropped(self) -> Self:
+        return self
+
+    def in_use(self) -> AbstractContextManager[object]:
+        """Surrounds a Python program's work on it."""
+        return nullcontext()
+
+    def reserve(self, size: int) -> None:  # noqa: B027
+        """Make room for `size` bytes that a method will hold."""
+
+    def no_valid_pixel(self) -> FileError:
+        return FileError(f"{self.name} has no valid pixel to work on")
+
+    def how_to_scale(self) -> str:
+        return "stretch it to that range first"
+
+    @property
+    def band_titles(self) -> list[str]:
+        return band_titles(self.band_infos)
+
+    @property
+    def shown_bands(self) -> tuple[BandInfo, ...]:
+        """With the units of centroids and thresholds. Kernels go on reading the stored numbers."""
+        return self.band_infos
+
+    @property
+    def gains(self) -> np.ndarray:
+        """What turns a difference of stored numbers into the units that are shown."""
+        return np.abs(conversion(self.band_infos, self.shown_bands)[0])
+
+    def shown(self, values: np.ndarray) -> np.ndarray:
+        """Stored numbers, with the bands on the last axis, in the units that are shown."""
+        gains, biases = conversion(self.band_infos, self.shown_bands)
+        return values * gains + biases
+
+    def map(
+        self, task: Callable[[Self, Window], R], title: str, windows: Sequence[Window] | None = None, ahead: int = AHEAD
+    ) -> Iterator[R]:
+        """The results of `task` in block order. It must pickle, to run on a cluster."""
+        windows = self.windows() if windows is None else windows
+        return journal.track(self.resources.blocks.map(partial(task, self), windows, ahead), title, len(windows))
+
+    def from_the_middle(self) -> list[Window]:
+        """The blocks, those likeliest to hold data first."""
+        _, _, x, y = self.extent
+        return sorted(self.windows(), key=lambda w: abs(2 * w.top + w.height - y) + abs(2 * w.left + w.width - x))
+
+    def check_room_for(self, classes: int) -> None:
+        """The covariances of many classes in many bands can outweigh the pixels."""
+        bands = len(self.band_infos)
+        if (
+            need := int((COVARIANCE_COPIES * classes * bands**2 * 8 - SPARE_BYTES) / KEPT_SHARE)
+        ) > self.resources.memory:
+            raise MethodError(
+                f"{classes} classes of the {bands} bands of {self.name} need more memory; "
+                f"give `memory={(need >> 20) + 1}M`, or use fewer bands, as isoclass pca makes"
+            )

@@ -1,0 +1,77 @@
+"""A scene for Python programs."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
+
+from isoclass.errors import UsageError
+from isoclass.io.raster.dataset import gdal_environment
+from isoclass.io.request import Format, Input, MaskRequest, RasterTarget, SceneRequest
+from isoclass.methods.shared.base import Path
+from isoclass.methods.shared.model import Model
+from isoclass.reports.report import Report
+from isoclass.runtime import journal
+from isoclass.runtime.parallel import DEFAULT_MEMORY, Resources, Threads, available_cores
+from isoclass.scene.scene import Scene
+from isoclass.stats.band_matching import StoredBands
+from isoclass.tools.classify import Claimed, write_map
+from isoclass.tools.run import Run, Settings
+
+
+class OpenScene(Scene):
+    """Its files and threads stay open until its `with` block ends."""
+
+    def __init__(self, request: SceneRequest, resources: Resources, stored: StoredBands | None = None) -> None:
+        with journal.recording() as self.messages, gdal_environment(resources.memory):
+            super().__init__(request, resources, stored)
+
+    def write_map(
+        self, model: Model, out: str, layers: str | None, format: Format | None, co: Mapping[str, str], overwrite: bool
+    ) -> Report:
+        target = RasterTarget(out, format, tuple(co.items()), by_position=False)
+        run = Run(Settings(model.command, overwrite), self.resources)
+        with closing(run), journal.recording() as messages, self.in_use():
+            messages += dict.fromkeys((*self.messages, *model.messages))
+            scene = self.matched_to(StoredBands("the model", model.signatures.bands))
+            image = run.begin_image(scene, target, *model.files)
+            claimed = Claimed(target, image, run.claim_image(RasterTarget(layers)) if layers else None)
+            return write_map(scene, model, claimed, {}, run)
+
+    def __exit__(self, *_: object) -> None:
+        super().__exit__()
+        self.resources.local.close()
+
+
+def open(
+    *inputs: Path | Iterable[Path],
+    bands: Sequence[int | str] | None = None,
+    window: Sequence[int] | None = None,
+    bbox: Sequence[float] | None = None,
+    mask: Path | Iterable[Path] = (),
+    mask_values: Sequence[int] = (),
+    mask_bits: Sequence[int] = (),
+    nodata: float | Sequence[float] | None = None,
+    threads: int | None = None,
+    memory: int = DEFAULT_MEMORY,
+) -> OpenScene:
+    """Open an image, or several files stacked as bands. The parameters are the commands' options of the same names."""
+    if not (paths := [path for each in inputs for path in _paths(each)]):
+        raise UsageError("name at least one input image")
+    if any(each is not None and len(each) != 4 for each in (window, bbox)) or None not in (window, bbox):
+        raise UsageError("give four numbers as `window` or as `bbox`, and not both")
+    if (mask_values or mask_bits) and not mask:
+        raise UsageError("`mask_values` and `mask_bits` need a `mask`; add one")
+    request = SceneRequest(
+        tuple(map(Input, paths)),
+        None if bands is None else (bands,) if isinstance(bands, str) else tuple(bands),
+        None if window is None else tuple(window),
+        None if bbox is None else tuple(bbox),
+        tuple(MaskRequest(path, tuple(mask_values), tuple(mask_bits)) for path in _paths(mask)),
+        None if nodata is None else tuple(nodata) if isinstance(nodata, Iterable) else (nodata,),
+    )
+    pool = Threads(threads or available_cores())
+    return OpenScene(request, Resources(pool, pool, memory))
+
+
+def _paths(given: Path | Iterable[Path]) -> list[str]:
+    return [os.fspath(each) for each in ([given] if isinstance(given, str | os.PathLike) else given)]

@@ -1,0 +1,156 @@
+"""Every kernel, compiled, against its own source run as plain and bounds-checked Python."""
+
+import importlib
+import pkgutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import isoclass.kernels
+from isoclass.kernels import chi_square, colours, counts, flood, hills, histogram, leaders, levels, linear
+from isoclass.kernels import pixels as moving
+from isoclass.kernels import relabel, seeding, soft
+from isoclass.kernels.decide import Discriminant, Metric, decide
+
+TYPES = ["uint8", "int16", "uint16", "int32", "float32", "float64"]
+MODULES = [importlib.import_module(f"isoclass.kernels.{m.name}") for m in pkgutil.iter_modules(isoclass.kernels.__path__)]
+KERNELS = {
+    f"{module.__name__.rpartition('.')[2]}.{name}": (module, name)
+    for module in MODULES
+    for name, value in vars(module).items()
+    if hasattr(value, "__wrapped__")
+}
+
+
+class Case:
+    """Random pixels, in counts on both sides of a whole number of lanes."""
+
+    def __init__(self, seed, dtype):
+        self.random = random = np.random.default_rng(seed)
+        self.bands, self.classes = int(random.integers(1, 11)), int(random.integers(1, 6))
+        self.count = int(random.choice([1, 31, 32, 33, 64, 97, 150]))
+        self.pixels = random.uniform(0, 200, (self.bands, self.count)).astype(dtype)
+        self.bytes = self.pixels.astype(np.uint8)
+        self.valid = random.random(self.count) < 0.8
+        self.labels = random.integers(0, self.classes + 1, self.count).astype(np.uint8)
+        self.centres = random.uniform(0, 200, (self.classes, self.bands))
+        self.scales = random.uniform(0.5, 2, self.bands)
+        self.map = random.choice([0, 1, 2, 9, 255], random.integers(5, 12, 2)).astype(np.uint8)
+
+    def discriminant(self, metric):
+        own = self.classes if metric == Metric.GAUSSIAN else 1
+        whitening = np.tril(self.random.normal(size=(own, self.bands, self.bands)))
+        ids, penalties = np.arange(1, self.classes + 1), self.random.random(self.classes)
+        return Discriminant(ids, self.centres, self.scales, metric, whitening, penalties, offsets=self.scales)
+
+
+def deciding(case):
+    boxes = np.stack([case.centres - 130, case.centres + 130], -1)
+    metric = case.random.choice(list(Metric))
+    for rule in case.discriminant(Metric(metric)), replace(case.discriminant(Metric.ORDER), boxes=boxes):
+        decide(rule, case.pixels, case.valid, with_distances=True)
+
+
+def cells(case):
+    table = histogram.Histogram(histogram.Histogram.multipliers_for(64, case.bands))
+    table.add_pixels(case.bytes, np.ones(case.count, bool))
+    table.labelled(np.arange(len(table)) % 7 + 1).look_up(case.bytes[:, ::-1] // 2, case.valid)
+    table.hand_to_denser_neighbours()
+
+
+def landscape(case):
+    coordinates, heights = np.unique(case.random.integers(0, 7, (90, 2), np.uint8), axis=0, return_counts=True)
+    found = hills.find_hills(coordinates, heights)
+    hills.join_hills(found, found.peaks > 3, 4)
+
+
+def weighing(case):
+    counts.weigh_labels(case.map, np.array([0, 2, case.map.shape[1]]), case.random.random((len(case.map), 3)))
+
+
+def clearing(case):
+    moving.clear_nodata(case.pixels, case.scales > 0.7, case.pixels[:, 0].copy(), case.valid)
+
+
+def following(case):
+    leaders.follow(case.pixels, 0, case.scales, case.centres, np.ones(case.classes), 120, 40)
+
+
+TABLE = {
+    "chi_square._tail": lambda c: chi_square.chi_square_tail(c.random.random(c.count) * 30, c.valid, c.bands),
+    "colours._recall": lambda c: colours.ColourTable().recall(np.resize(c.bytes, (3, c.count)), c.valid),
+    "counts._count": lambda c: counts.count_labels(c.map),
+    "counts._count_pairs": lambda c: counts.count_pairs(c.map, c.random.integers(0, 25, c.count), c.labels),
+    "counts._spread": lambda c: counts.spread_by_label(c.pixels, c.labels, c.centres, c.scales),
+    "counts._sum": lambda c: counts.sum_by_label(c.pixels, c.labels, c.classes),
+    "counts._weigh": weighing,
+    "decide._decide": deciding,
+    "flood._flood": lambda c: flood.flood(c.map < 9, 2, 3, 30, bool(c.bands % 2)),
+    "hills._climb hills._borders hills._join adjacency._walk": landscape,
+    "histogram._add_pixels histogram._add_cells histogram._label histogram._hand_over": cells,
+    "leaders._follow": following,
+    "levels._count": lambda c: levels.Binning.spanning(90, 110).occupied(c.pixels[0], c.valid),
+    "linear._project": lambda c: linear.project(c.pixels, c.valid, c.scales, c.centres),
+    "linear._stretch": lambda c: linear.stretch(c.pixels, c.valid, c.scales, c.scales * 90),
+    "pixels._clear_nodata": clearing,
+    "pixels._deinterleave": lambda c: moving.deinterleave(c.pixels.T.copy()),
+    "pixels._jittered": lambda c: moving.jittered_positions(c.scales[0] * 4, 90, range(3, 9), range(10, 70)),
+    "pixels._level": lambda c: moving.level_pixels(c.pixels // 100, np.arange(min(c.bands, 3)), c.valid),
+    "relabel._commonest": lambda c: relabel.commonest(c.map, 3 + c.bands % 2 * 2, bool(c.classes % 2)),
+    "relabel._translate": lambda c: relabel.translate(c.map, c.random.permutation(256).astype(np.uint8)),
+    "seeding._spread_out": lambda c: seeding.spread_out(c.pixels, c.scales, c.classes, c.random),
+    "soft._memberships": lambda c: soft.memberships(c.pixels, c.valid, c.centres, c.scales, 1.25),
+    "soft._pull": lambda c: soft.pull(c.pixels, c.valid, c.centres, c.scales, soft.Weighting(1.5, 0.75, 2)),
+}
+
+
+def test_the_table_has_every_kernel():
+    assert set(" ".join(TABLE).split()) == set(KERNELS)
+
+
+@pytest.mark.parametrize("names", TABLE)
+def test_compiled_kernels_do_what_their_source_says(names, monkeypatch):
+    called = set()
+
+    def both(name, compiled):
+        def call(*arguments):
+            copies = [each.copy() if isinstance(each, np.ndarray) else each for each in arguments]
+            with np.errstate(all="ignore"):
+                expected = compiled.__wrapped__(*copies)
+            result = compiled(*arguments)
+            assert result == (expected or 0)
+            for ours, theirs in zip(arguments, copies):
+                if isinstance(ours, np.ndarray) and ours.dtype.kind == "f":
+                    np.testing.assert_allclose(ours, theirs, rtol=1e-6 if ours.itemsize == 4 else 1e-9, atol=1e-9)
+                else:
+                    np.testing.assert_array_equal(ours, theirs)
+            called.add(name)
+            return result
+
+        return call
+
+    for name in names.split():
+        monkeypatch.setattr(*KERNELS[name], both(name, getattr(*KERNELS[name])))
+    for seed, dtype in enumerate(TYPES):
+        TABLE[names](Case([seed, len(names)], dtype))
+    assert called == set(names.split())
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda c: Discriminant(np.arange(c.classes), c.centres, c.scales, Metric.GAUSSIAN),
+        lambda c: decide(c.discriminant(Metric.SQUARED), c.pixels[1:], c.valid),
+        lambda c: decide(c.discriminant(Metric.SQUARED), c.pixels, c.valid[1:]),
+        lambda c: counts.count_pairs(c.map, np.full(c.count, c.map.size), c.labels),
+        lambda c: counts.sum_by_label(c.pixels, c.labels.astype(np.int16), c.classes),
+        lambda c: flood.flood(c.map < 9, 20, 0, 5, False),
+        lambda c: linear.project(c.pixels, c.valid, c.scales[1:], c.centres),
+        lambda c: relabel.translate(c.map, np.zeros(10, np.uint8)),
+        lambda c: soft.memberships(c.pixels, c.valid, c.centres[:, 1:], c.scales, 1),
+    ],
+)
+def test_arrays_that_would_be_read_out_of_bounds_are_refused(call):
+    with pytest.raises(ValueError):
+        call(Case(1, "uint8"))
