@@ -24,7 +24,7 @@ def imports(module):
 
 
 INNER = {
-    module: {name for name in imports(module) if name.startswith("isoclass.")}
+    module: {name for name in imports(module) if name.startswith("isoclass.") and name != module}
     for module in MODULES
     if module not in ("isoclass", "isoclass.__main__")
 }

@@ -1,16 +1,10 @@
 """A genetic search over sets of centres of varying size, for the lowest Davies-Bouldin index."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from isoclass.errors import MethodError
 from isoclass.methods.shared import base
 from isoclass.parameters import Amount, parameter, share_of
-
-if TYPE_CHECKING:
-    from isoclass.methods.shared.model import Model
-    from isoclass.scene.source import Source
-    from isoclass.stats.signatures import Signatures
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +17,7 @@ class Evolve(base.SampledClusterer):
     population: int = parameter(20, "Sets of centres in each generation.", "N", 2, 10_000)
     seed: int = base.seed()
 
-    def _fit(self, source: "Source", given: "Signatures | None") -> "Model":
+    def _fit(self, source: "base.Source", given: "base.Signatures | None") -> "base.Model":
         from isoclass.methods.search.breeding import Breeder
         from isoclass.methods.search.indices import measure
         from isoclass.methods.search.judging import judge, verdict, winner

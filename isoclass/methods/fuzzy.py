@@ -7,10 +7,7 @@ from isoclass.methods.shared import base
 from isoclass.parameters import parameter
 
 if TYPE_CHECKING:
-    from isoclass.methods.shared.model import Model
     from isoclass.methods.shared.soft_means import Objective
-    from isoclass.scene.source import Source
-    from isoclass.stats.signatures import Signatures
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +27,7 @@ class Fuzzy(base.LikeKMeans):
 
         return Objective(Weighting(falloff=1 / (self.fuzziness - 1), boost=0.0, sharing=self.fuzziness))
 
-    def _fit(self, source: "Source", given: "Signatures | None") -> "Model":
+    def _fit(self, source: "base.Source", given: "base.Signatures | None") -> "base.Model":
         from isoclass.methods.shared.soft_means import fit_softly
         from isoclass.stats.rules import MembershipRule
 

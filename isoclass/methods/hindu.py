@@ -12,9 +12,6 @@ if TYPE_CHECKING:
     import numpy as np
 
     from isoclass.kernels.histogram import Histogram
-    from isoclass.methods.shared.model import Model
-    from isoclass.scene.source import Source
-    from isoclass.stats.signatures import Signatures
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +30,7 @@ class Hindu(base.Clusterer):
     def _check(self) -> None:
         base.cell_widths(self.nlevbin)
 
-    def _fit(self, source: "Source", given: "Signatures | None") -> "Model":
+    def _fit(self, source: "base.Source", given: "base.Signatures | None") -> "base.Model":
         from isoclass.methods.shared.byte_histogram import histogram_that_fits
         from isoclass.methods.shared.clusters import fit_centres
         from isoclass.methods.shared.model import records

@@ -1,17 +1,12 @@
 """ISODATA: Ball and Hall's method."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from isoclass.errors import MethodError, UsageError
 from isoclass.methods.shared import base
 from isoclass.parameters import Amount, parameter, share_of
 from isoclass.runtime.text import counted
-
-if TYPE_CHECKING:
-    from isoclass.methods.shared.model import Model
-    from isoclass.scene.source import Source
-    from isoclass.stats.signatures import Signatures
 
 DEFAULT_RANGE, TUNED_RANGE = (5, 20), (2, 20)
 MIN_SIZE, TUNED_MIN_SIZE = "0.05%", "1%"
@@ -64,7 +59,7 @@ class IsoData(base.SampledClusterer):
     def _free_thresholds(self) -> list[str]:
         return [name for name in ("max_stdev", "merge_distance") if getattr(self, name) is None]
 
-    def _fit(self, source: "Source", given: "Signatures | None") -> "Model":
+    def _fit(self, source: "base.Source", given: "base.Signatures | None") -> "base.Model":
         import numpy as np
 
         from isoclass.methods.shared.clusters import fit_centres, sample_points
@@ -107,7 +102,7 @@ class IsoData(base.SampledClusterer):
         history = records("iteration clusters splits merges discards change mse", result.history)
         return fit_centres(points, result.lloyd.centres, self, result.outcome, parameters=derived, history=history)
 
-    def _counts(self, given: "Signatures | None") -> tuple[int, int, int]:
+    def _counts(self, given: "base.Signatures | None") -> tuple[int, int, int]:
         """The fewest and most clusters, and how many to start from."""
         classes = self.classes
         if self.minmaxcl:

@@ -1,21 +1,15 @@
 """k-means: restarts on a small subsample, then Lloyd's iteration from the best of them."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from isoclass.methods.shared import base
-
-if TYPE_CHECKING:
-    from isoclass.methods.shared.model import Model
-    from isoclass.scene.source import Source
-    from isoclass.stats.signatures import Signatures
 
 
 @dataclass(frozen=True, kw_only=True)
 class KMeans(base.LikeKMeans):
     """Cluster into a given number of classes."""
 
-    def _fit(self, source: "Source", given: "Signatures | None") -> "Model":
+    def _fit(self, source: "base.Source", given: "base.Signatures | None") -> "base.Model":
         from isoclass.methods.shared.clusters import fit_centres, sample_points, warn_if_fewer
         from isoclass.methods.shared.lloyd import run_lloyd, why_stopped
         from isoclass.methods.shared.model import records

@@ -2,15 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from isoclass.methods.shared import base
 from isoclass.parameters import parameter
-
-if TYPE_CHECKING:
-    from isoclass.methods.shared.model import Model
-    from isoclass.scene.source import Source
-    from isoclass.stats.signatures import Signatures
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +29,7 @@ class MaxLik(base.Supervised):
 
         return [self.priors.path] if isinstance(self.priors, PriorTable) else []
 
-    def _apply(self, source: "Source", signatures: "Signatures") -> "Model":
+    def _apply(self, source: "base.Source", signatures: "base.Signatures") -> "base.Model":
         import numpy as np
 
         from isoclass.methods.shared.model import Model

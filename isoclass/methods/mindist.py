@@ -1,15 +1,10 @@
 """Minimum distance to the class means."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from isoclass.methods.shared import base
 from isoclass.parameters import parameter
-
-if TYPE_CHECKING:
-    from isoclass.methods.shared.model import Model
-    from isoclass.scene.source import Source
-    from isoclass.stats.signatures import Signatures
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +16,7 @@ class MinDist(base.Supervised):
         None, "Leave pixels further than this unclassified; in radians for angle.", "X", 0
     )
 
-    def _apply(self, source: "Source", signatures: "Signatures") -> "Model":
+    def _apply(self, source: "base.Source", signatures: "base.Signatures") -> "base.Model":
         from isoclass.methods.shared.clusters import warn_of_unlike_bands
         from isoclass.methods.shared.model import Model
         from isoclass.stats import rules

@@ -1,17 +1,11 @@
 """Narendra and Goldberg's clustering: each hill of the histogram is a class, bounded by its valleys."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from isoclass.errors import MethodError
 from isoclass.methods.shared import base
 from isoclass.parameters import Amount, parameter
 from isoclass.runtime import journal
-
-if TYPE_CHECKING:
-    from isoclass.methods.shared.model import Model
-    from isoclass.scene.source import Source
-    from isoclass.stats.signatures import Signatures
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +25,7 @@ class NGClus(base.Clusterer):
     def _check(self) -> None:
         base.cell_widths(self.nlevbin or 1)
 
-    def _fit(self, source: "Source", given: "Signatures | None") -> "Model":
+    def _fit(self, source: "base.Source", given: "base.Signatures | None") -> "base.Model":
         import numpy as np
 
         from isoclass.kernels.adjacency import TooManyNeighbours

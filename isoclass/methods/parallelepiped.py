@@ -1,16 +1,11 @@
 """A box for each class."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from isoclass.methods.shared import base
 from isoclass.parameters import parameter
 from isoclass.runtime import journal
-
-if TYPE_CHECKING:
-    from isoclass.methods.shared.model import Model
-    from isoclass.scene.source import Source
-    from isoclass.stats.signatures import Signatures
 
 STDEV_WITHOUT_BOUNDS = 3.0
 
@@ -26,7 +21,7 @@ class Parallelepiped(base.Supervised):
         "mindist", "What decides for a pixel in several boxes."
     )
 
-    def _apply(self, source: "Source", signatures: "Signatures") -> "Model":
+    def _apply(self, source: "base.Source", signatures: "base.Signatures") -> "base.Model":
         import numpy as np
 
         from isoclass.methods.shared.model import Model

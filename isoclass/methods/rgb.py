@@ -1,18 +1,12 @@
 """RGB clustering: the commonest cells of a three-band histogram are the classes."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from isoclass.errors import MethodError, UsageError
 from isoclass.limits import MAX_CLASSES
 from isoclass.methods.shared import base
 from isoclass.parameters import Amount, parameter, share_of
 from isoclass.runtime import journal
-
-if TYPE_CHECKING:
-    from isoclass.methods.shared.model import Model
-    from isoclass.scene.source import Source
-    from isoclass.stats.signatures import Signatures
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +18,7 @@ class RGB(base.Clusterer):
     )
     min_size: Amount = parameter("0.2%", "A cell with this many pixels is a class.", "N|P%", 0)
 
-    def _fit(self, source: "Source", given: "Signatures | None") -> "Model":
+    def _fit(self, source: "base.Source", given: "base.Signatures | None") -> "base.Model":
         import numpy as np
 
         from isoclass.kernels.decide import Discriminant, Metric

@@ -1,15 +1,9 @@
 """Sequential clustering: one pass over the sample in scan order."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from isoclass.methods.shared import base
 from isoclass.parameters import parameter
-
-if TYPE_CHECKING:
-    from isoclass.methods.shared.model import Model
-    from isoclass.scene.source import Source
-    from isoclass.stats.signatures import Signatures
 
 RADIUS = 0.3  # of the RMS distance from the mean, which grows with the bands as distances do
 
@@ -26,7 +20,7 @@ class Sequential(base.SampledClusterer):
         0,
     )
 
-    def _fit(self, source: "Source", given: "Signatures | None") -> "Model":
+    def _fit(self, source: "base.Source", given: "base.Signatures | None") -> "base.Model":
         import numpy as np
 
         from isoclass.methods.shared.clusters import fit_centres, sample_points

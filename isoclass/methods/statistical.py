@@ -1,18 +1,12 @@
 """Statistical clustering: only uniform 3 x 3 windows shape the classes."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from isoclass.errors import MethodError
 from isoclass.limits import SAMPLE
 from isoclass.methods.shared import base
 from isoclass.parameters import parameter
 from isoclass.runtime import journal
-
-if TYPE_CHECKING:
-    from isoclass.methods.shared.model import Model
-    from isoclass.scene.source import Source
-    from isoclass.stats.signatures import Signatures
 
 HIGH = 0.15  # of the largest band deviation: lets rough land in where calm sea sets the median
 
@@ -29,7 +23,7 @@ class Statistical(base.SampledClusterer):
         0,
     )
 
-    def _fit(self, source: "Source", given: "Signatures | None") -> "Model":
+    def _fit(self, source: "base.Source", given: "base.Signatures | None") -> "base.Model":
         import numpy as np
 
         from isoclass.methods.shared.clusters import fit_centres, sample_points

@@ -10,10 +10,7 @@ from isoclass.runtime import journal
 
 if TYPE_CHECKING:
     from isoclass.methods.shared.levels import Levels
-    from isoclass.methods.shared.model import Model
     from isoclass.methods.shared.points import Points
-    from isoclass.scene.source import Source
-    from isoclass.stats.signatures import Signatures
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +22,7 @@ class Threshold(base.Clusterer):
         "mean", "Thresholds lie midway between class means, or, for radar, where Gamma densities cross."
     )
 
-    def _fit(self, source: "Source", given: "Signatures | None") -> "Model":
+    def _fit(self, source: "base.Source", given: "base.Signatures | None") -> "base.Model":
         from isoclass.methods.shared.clusters import fit_centres, warn_if_fewer
         from isoclass.methods.shared.levels import Levels, midway
         from isoclass.methods.shared.points import Points
@@ -45,7 +42,7 @@ class Threshold(base.Clusterer):
             points, means[:, None], self, outcome, parameters={"thresholds": source.shown(midway(means))}
         )
 
-    def _fit_gamma(self, points: "Points", levels: "Levels") -> "Model":
+    def _fit_gamma(self, points: "Points", levels: "Levels") -> "base.Model":
         import numpy as np
 
         from isoclass.methods.shared.clusters import fit_by_rule

@@ -7,7 +7,7 @@ import numpy as np
 
 from isoclass.io.raster.window import Window
 from isoclass.kernels.pixels import clear_nodata, level_pixels
-from isoclass.scene.fill import NEVER_MEASURED, SATURATED, Reader, border_values
+from isoclass.scene.fill import NEVER_MEASURED, SATURATED, Reader, border_values, is_marker
 
 
 @dataclass
@@ -30,11 +30,11 @@ class Fill:
         anywhere = SATURATED * (len(self.rows) > 1 or bool(self.read_unchosen))
         anywhere += (0,) * (self.zero_may_be_fill and not (self.declared or self.has_mask))
         fill = level & _among(values, anywhere)
-        if not self.has_mask and (level ^ fill).any():  # only now is the border worth reading
-            if self._at_border is None:
+        if not self.has_mask:
+            if self._at_border is None and _may_hold_marker(values[level ^ fill]):
                 found = border_values(self.read_whole, self.whole, self.declared)
                 self._at_border = [value for value in found if value or self.zero_may_be_fill]
-            fill |= level & _among(values, self._at_border)
+            fill |= level & _among(values, self._at_border or ())
         if not fill.any():
             return None
         if self.read_unchosen:
@@ -73,6 +73,11 @@ class NodataRule:
                 valid &= ~found
                 fill += int(np.count_nonzero(found))
         return valid, fill
+
+
+def _may_hold_marker(values: np.ndarray) -> bool:
+    """Only then is the border worth reading."""
+    return len(values) > 4096 or any(not value or is_marker(value) for value in set(values.tolist()))
 
 
 def _among(values: np.ndarray, wanted: Sequence[float]) -> np.ndarray:

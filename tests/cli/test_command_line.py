@@ -111,7 +111,7 @@ TEXT = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=2), max_size=9).ma
 @settings(max_examples=1500)
 @given(st.sampled_from(COMMANDS), st.data())
 def test_any_command_line_parses_or_is_refused(name, data):
-    from isoclass.errors import UsageError
+    from isoclass.errors import FileError, UsageError
 
     spellings = [max(param.opts, key=len) for param in command(name).params if isinstance(param, click.Option)]
     named = st.tuples(st.sampled_from(spellings), TEXT).flatmap(
@@ -125,7 +125,7 @@ def test_any_command_line_parses_or_is_refused(name, data):
             given = command(name).arguments(context.params)
             images = given["shared"].images if "shared" in given else given.get("images") or given.get("source")
             assert not images or images.request.inputs
-    except (click.UsageError, UsageError) as error:
+    except (click.UsageError, UsageError, FileError) as error:  # the last is a table of priors
         assert str(error)
 
 

@@ -8,13 +8,27 @@ import numpy as np
 import pytest
 
 import isoclass.kernels
-from isoclass.kernels import chi_square, colours, counts, flood, hills, histogram, leaders, levels, linear
+from isoclass.kernels import (
+    chi_square,
+    colours,
+    counts,
+    flood,
+    hills,
+    histogram,
+    leaders,
+    levels,
+    linear,
+    relabel,
+    seeding,
+    soft,
+)
 from isoclass.kernels import pixels as moving
-from isoclass.kernels import relabel, seeding, soft
 from isoclass.kernels.decide import Discriminant, Metric, decide
 
 TYPES = ["uint8", "int16", "uint16", "int32", "float32", "float64"]
-MODULES = [importlib.import_module(f"isoclass.kernels.{m.name}") for m in pkgutil.iter_modules(isoclass.kernels.__path__)]
+MODULES = [
+    importlib.import_module(f"isoclass.kernels.{m.name}") for m in pkgutil.iter_modules(isoclass.kernels.__path__)
+]
 KERNELS = {
     f"{module.__name__.rpartition('.')[2]}.{name}": (module, name)
     for module in MODULES

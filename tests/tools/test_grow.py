@@ -104,7 +104,7 @@ def test_no_class_vanishes_silently():
     write("in.tif", np.uint8([[5, 5, 0]]), nodata=0)
     words = ["grow", "in.tif", "out.tif", "--seeds", seeds((0, 0, "land"), (2, 0, "land"), (2, 0, "open sea"))]
     assert "--exclude 'open sea'" in refusal(*words)
-    assert "no seed on a valid pixel" in refusal(*words, "--exclude", "land", "--exclude", "open sea")
+    assert "labels no valid pixel" in refusal(*words, "--exclude", "land", "--exclude", "open sea")
     assert "1 seeds lie on nodata" in run(*words, "--exclude", "open sea").stderr
 
 

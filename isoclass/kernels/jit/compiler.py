@@ -9,16 +9,16 @@ from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
 from isoclass.kernels.jit import lanes_llvm  # noqa: F401
-from isoclass.kernels.jit.native import ENTRY, HELPERS, Variant, target_machine
+from isoclass.kernels.jit.target import ENTRY, Variant, target_machine
 
 # No reference counting and no exceptions: both would call into numba's runtime.
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
 C_LIBRARY = {"erfc", "exp", "log", "sqrt", "memcpy", "memset"}
 
 
-def compile_kernel(function: Callable[..., Any], variant: Variant) -> bytes:
-    while HELPERS:
-        register_jitable(forceinline=True, **OPTIONS)(HELPERS.pop())
+def compile_kernel(function: Callable[..., Any], variant: Variant, new_helpers: list[Callable[..., Any]]) -> bytes:
+    while new_helpers:
+        register_jitable(forceinline=True, **OPTIONS)(new_helpers.pop())
     entry = _entry_point(function, variant)
     module = llvm.parse_assembly(entry.inspect_llvm())
     for symbol in (*module.functions, *module.global_variables):

@@ -17,15 +17,12 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from isoclass.kernels.jit import cache
+from isoclass.kernels.jit.target import ENTRY, Variant, target_machine, target_machine_options
 from isoclass.runtime import journal
 
 F = TypeVar("F", bound=Callable[..., Any])
-ENTRY = "isoclass_entry"
 DEBUGGING_SWITCHES = ("NUMBA_DISABLE_JIT", "NUMBA_BOUNDSCHECK", "NUMBA_JIT_COVERAGE")
 HELPERS: list[Callable[..., Any]] = []
-
-# One item per argument: ("array", dtype, dimensions), ("fixed", value), ("int",) or ("float",).
-Variant = tuple[tuple[Any, ...], ...]
 
 _lock = threading.Lock()
 _engines: list[Any] = []  # they own the loaded code
@@ -94,26 +91,6 @@ def _flatten(arguments: tuple[Any, ...]) -> tuple[Variant, list[Any]]:
 
 
 @functools.cache
-def target_machine_options() -> tuple[str, str, str]:
-    import llvmlite.binding as llvm
-
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    try:
-        features = llvm.get_host_cpu_features().flatten()
-    except RuntimeError:  # LLVM cannot list them on every system
-        features = ""
-    return llvm.get_process_triple(), llvm.get_host_cpu_name(), features
-
-
-def target_machine() -> Any:
-    import llvmlite.binding as llvm
-
-    triple, cpu, features = target_machine_options()
-    return llvm.Target.from_triple(triple).create_target_machine(cpu, features, opt=3, jit=True)
-
-
-@functools.cache
 def _announce_compiling() -> None:
     journal.show(journal.Message("compiling kernels for this machine; later runs skip this"))
 
@@ -142,7 +119,7 @@ def _load(function: Callable[..., Any], variant: Variant) -> Any:
         with _without_debugging():
             from isoclass.kernels.jit.compiler import compile_kernel
 
-            code = compile_kernel(function, variant)
+            code = compile_kernel(function, variant, HELPERS)
         cache.store(key, code)
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
