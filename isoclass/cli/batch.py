@@ -19,6 +19,7 @@ from isoclass.io.signatures.files import read_signatures
 from isoclass.methods.shared.base import Method
 from isoclass.runtime import journal
 from isoclass.runtime.parallel import FAR_AHEAD, Executor, Resources
+from isoclass.scene.sensors import may_be_product
 from isoclass.tools.classify import classify
 from isoclass.tools.run import Outcome, Settings, perform
 
@@ -47,7 +48,15 @@ class Task:
 
 def run_batch(method: Method, job: Job, shared: Classifying) -> None:
     """The names in `job` may be patterns, and those of outputs folders."""
-    tasks, reporting = [_task(scene, method, job, shared) for scene in _scenes(shared)], shared.running.reporting
+    scenes, reporting = _scenes(shared), shared.running.reporting
+    tasks: list[Task] = []
+    failures: list[tuple[str, IsoclassError]] = []
+    for scene in scenes:
+        try:
+            tasks.append(_task(scene, method, job, shared))
+        except FileError as nameless:  # a product that cannot be opened, which must not cost the others
+            failures.append((scene.paths[0], nameless))
+            console.error(str(nameless))
     with resources_for(shared.running, shared.scheduler) as resources, gdal_environment(resources.memory):
         if job.signatures and not is_pattern(job.signatures):
             read_signatures(job.signatures)  # a bad one would fail every scene
@@ -55,7 +64,6 @@ def run_batch(method: Method, job: Job, shared: Classifying) -> None:
         folders = {os.path.dirname(path) for task in waiting for path in task.outputs}
         resources.blocks.check_inputs({*folders, *(path for task in waiting for path in task.inputs)})
         reports = Reports(reporting.print, reporting.style)
-        failures: list[tuple[str, IsoclassError]] = []
         overtaken = 0
         for outcome, task in zip(journal.track(_outcomes(waiting, resources), "Scenes", len(waiting)), waiting):
             if isinstance(outcome.error, OutputExists) and shared.skip_existing:  # another run finished it
@@ -67,8 +75,9 @@ def run_batch(method: Method, job: Job, shared: Classifying) -> None:
                 failures.append((task.name, error))
                 console.error(str(error) if str(error).startswith(task.name) else f"{task.name}: {error}")
 
-    done, skipped = len(waiting) - len(failures) - overtaken, len(tasks) - len(waiting) + overtaken
-    summary = f"of {len(tasks)} scenes, {done} done, {skipped} skipped, {len(failures)} failed"
+    skipped = len(tasks) - len(waiting) + overtaken
+    done = len(scenes) - skipped - len(failures)
+    summary = f"of {len(scenes)} scenes, {done} done, {skipped} skipped, {len(failures)} failed"
     if failures:
         kinds = {type(error) for _, error in failures}
         names = ", ".join(name for name, _ in failures[:10]) + (", ..." if len(failures) > 10 else "")
@@ -154,7 +163,8 @@ def _outcomes(tasks: list[Task], resources: Resources) -> Iterator[Outcome]:
         tasks = [replace(task, settings=replace(task.settings, overwrite=True)) for task in tasks]
         return resources.blocks.map(partial(_alone, OnWorker(), resources.memory), tasks)
     sizes = (sum(os.path.getsize(path) for path in task.inputs if os.path.isfile(path)) for task in tasks)
-    if len(tasks) > 1 and max(sizes) < SMALL_SCENE_BYTES:
+    is_small = not any(may_be_product(task.name) for task in tasks) and max(sizes, default=0) < SMALL_SCENE_BYTES
+    if len(tasks) > 1 and is_small:
         return resources.local.map(
             partial(_alone, Executor(), resources.memory // resources.local.workers), tasks, FAR_AHEAD
         )

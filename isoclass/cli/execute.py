@@ -65,8 +65,8 @@ def _cluster(scheduler: str) -> Executor:
 def _reuse_freed_blocks() -> None:
     """By default glibc hands each freed block back, and the kernel has to clear it again for the next."""
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(M_MMAP_THRESHOLD, 16 << 20)
-        mallopt(M_TRIM_THRESHOLD, 48 << 20)
+        mallopt(M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(M_TRIM_THRESHOLD, 64 << 20)
 
 
 def settings_for(reporting: Reporting) -> Settings:

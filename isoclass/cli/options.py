@@ -112,15 +112,22 @@ def _image(word: str) -> tuple[Input, tuple[int, ...] | None]:
         raise UsageError(f"{word}: {error}") from None
 
 
+@dataclass(frozen=True)
+class ProductChoice:
+    keep_clouds: bool = parameter(False, "Do not apply a product's cloud mask.")
+    resolution: Literal[10, 20, 60] | None = parameter(None, "Use these files of a Sentinel-2 L2A product, in metres.")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Images:
     inputs: tuple[str, ...] = argument("IN...", ())
     bands: Bands = bands("stack")
+    product: ProductChoice
     extent: Extent
 
     @property
     def request(self) -> SceneRequest:
-        return self.extent.request(self.inputs, self.bands)
+        return replace(self.extent.request(self.inputs, self.bands), **vars(self.product))
 
 
 Zero = Literal["unclassified", "class"] | None

@@ -4,14 +4,19 @@ import os
 import re
 import shlex
 from dataclasses import dataclass
+from functools import cached_property
 from glob import glob
 
 from isoclass.cli import values
 from isoclass.errors import FileError, UsageError
 from isoclass.io.text import read_table_text
 from isoclass.limits import MAX_TABLE_BYTES
+from isoclass.scene.inputs import product_at
+from isoclass.scene.sensors import may_be_product
 
 _PLACEHOLDER = re.compile(r"\{(\w*)\}")
+_PRODUCT_NAME = re.compile(r"L\w0\d_L\w{3}_\d{6}_\d{8}_\d{8}_\d\d_\w\w|S2\w_MSIL\w{18}_N\d{4}_R\d{3}_T\w{5}_\w{15}")
+_DATE = re.compile(r"(?<!\d)(19\d\d|20\d\d)-?(0[1-9]|1[0-2])-?([0-3]\d)(?!\d)")
 _BAND_ENDING = re.compile(r"([_.\- ](SR|ST))?[_.\- ]*(BAND|B)\d*$", re.IGNORECASE)
 
 
@@ -28,7 +33,9 @@ class Listed:
 
     @property
     def stem(self) -> str:
-        """The file's name without its extension; for band files, what their names share, else their folder's name."""
+        """A product's name, or a file's; for band files, what their names share, else their folder's name."""
+        if product := self._product:
+            return product[0]
         stems = [os.path.splitext(os.path.basename(path))[0] for path in self.paths]
         if len(set(stems)) == 1:
             return stems[0]
@@ -38,14 +45,33 @@ class Listed:
             trimmed = re.sub(r"[_.\- ]+[^_.\- ]*$", "", shared)
         return trimmed or self.parent
 
+    @cached_property
+    def _product(self) -> tuple[str, str] | None:
+        """Its name and date. Where the file's name gives both, a product that is already mapped stays unopened."""
+        if not may_be_product(path := self.paths[0]):
+            return None
+        if found := _PRODUCT_NAME.match(os.path.basename(path.rstrip("/"))):
+            return found[0], ""
+        return (product.name, product.date) if (product := product_at(path)) else None
+
+    @property
+    def date(self) -> str:
+        """A product's, or the first in the name."""
+        if found := _DATE.search(self._product[1] if self._product else "") or _DATE.search(self.stem):
+            return "-".join(found.groups())
+        raise FileError(f"{self.paths[0]} is no product, and has no date in its name; drop {{date}}, or move it away")
+
     @property
     def parent(self) -> str:
         return os.path.basename(os.path.dirname(os.path.abspath(self.paths[0])))
 
     def fill(self, pattern: str) -> str:
         known = {"stem": self.stem, "parent": self.parent, "dir": os.path.dirname(self.paths[0]) or "."}
+        known["date"] = self.date if "{date}" in pattern else ""
         if unknown := set(_PLACEHOLDER.findall(pattern)) - set(known):
-            raise UsageError(f"{pattern}: there is no {{{unknown.pop()}}}; use {{stem}}, {{parent}} or {{dir}}")
+            raise UsageError(
+                f"{pattern}: there is no {{{unknown.pop()}}}; use {{stem}}, {{date}}, {{parent}} or {{dir}}"
+            )
         return _PLACEHOLDER.sub(lambda found: known[found[1]], pattern)
 
 

@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -41,6 +42,27 @@ def opening_settings(name: str, with_every_sidecar: bool) -> dict[str, str]:
     if suffix in (".tif", ".tiff", ".jp2") and name.count("/vsi") + name.count("!") < 2 and not with_every_sidecar:
         settings["CPL_VSIL_CURL_ALLOWED_EXTENSIONS"] = f"{suffix},.aux.xml,.msk"
     return settings
+
+
+def fetch(address: str, limit: int) -> bytes:
+    """A small document, from a server that need not take ranges."""
+    from http.client import HTTPException
+    from urllib.request import urlopen
+
+    if not address.startswith(("http://", "https://")):
+        raise FileError(f"{address} is not on a web server; download it, or give its https address")
+    for attempt in range(RETRIES + 1):
+        time.sleep(attempt * FIRST_DELAY)
+        try:
+            with urlopen(address, timeout=STALL_SECONDS) as reply:
+                if len(content := reply.read(limit + 1)) > limit:
+                    raise FileError(f"{address} is over the limit of {limit >> 20} MiB for such a file; check it")
+                return content
+        except (OSError, HTTPException) as error:
+            cause = str(error)
+            if str(getattr(error, "code", 0)) not in PATIENCE["GDAL_HTTP_RETRY_CODES"].split(","):
+                break
+    raise unfetched(address, cause)
 
 
 def unfetched(path: str, cause: str) -> FileError:

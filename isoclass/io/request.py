@@ -31,6 +31,8 @@ class SceneRequest:
     bbox: tuple[float, ...] | None = None
     masks: tuple[MaskRequest, ...] = ()
     nodata: tuple[float, ...] | None = None  # in place of the declared values and the search for fill
+    keep_clouds: bool = False
+    resolution: int | None = None
 
 
 @dataclass(frozen=True)

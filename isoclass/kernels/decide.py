@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,10 @@ from isoclass.kernels.jit.lanes import (
     where,
 )
 from isoclass.kernels.jit.native import Fixed, check_shapes, helper, kernel, unrolled
+from isoclass.kernels.screen import Screen
 from isoclass.limits import NODATA, UNCLASSIFIED
+
+SCREENED_VALUES = 1 << 20  # fewer do not repay loading a second kernel
 
 
 class Metric(IntEnum):
@@ -62,6 +66,25 @@ class Discriminant:
             if array.shape != shape:
                 raise ValueError(f"{self.metric.name} needs an array of shape {shape}, and not {array.shape}")
 
+    @cached_property
+    def screen(self) -> Screen | None:
+        """For the rules that are a plain contest of linear or quadratic scores."""
+        if self.boxes is not None or self.limit < np.inf or len(self.ids) < 2:
+            return None
+        if self.metric == Metric.GAUSSIAN:
+            matrices = self.whitening * self.scales
+            stacked = matrices.reshape(-1, len(self.scales))  # the point that is nearest to all classes
+            middle = np.linalg.lstsq(stacked.T @ stacked, stacked.T @ self.centres.ravel())[0].astype(np.float32)
+            return Screen.of(
+                self.ids, middle, matrices, matrices @ middle - self.centres, self.penalties - self.penalties.min()
+            )
+        if self.metric in (Metric.SQUARED, Metric.POOLED):
+            matrix = self.whitening[0] * self.scales if self.metric == Metric.POOLED else np.diag(self.scales)
+            middle = np.linalg.lstsq(matrix, self.centres.mean(0))[0].astype(np.float32)
+            centres = self.centres - matrix @ middle  # |y - c|^2 / 2 = |c|^2 / 2 - c y, and a term that all share
+            return Screen.of(self.ids, middle, -(centres @ matrix)[None], (centres**2).sum(1)[None] / 2, np.empty(0))
+        return None
+
 
 class Decision(NamedTuple):
     labels: np.ndarray
@@ -71,6 +94,17 @@ class Decision(NamedTuple):
 
 def decide(discriminant: Discriminant, pixels: np.ndarray, valid: np.ndarray, with_distances: bool = False) -> Decision:
     """Label `pixels` (bands, n)."""
+    is_narrow = np.can_cast(pixels.dtype, np.float32)
+    if not with_distances and is_narrow and pixels.size >= SCREENED_VALUES and (screen := discriminant.screen):
+        labels, doubtful = screen.label(pixels, valid)
+        labels[doubtful] = _decide_exactly(discriminant, pixels.take(doubtful, axis=1), valid[doubtful], False).labels
+        return Decision(labels, np.empty(0), 0)
+    return _decide_exactly(discriminant, pixels, valid, with_distances)
+
+
+def _decide_exactly(
+    discriminant: Discriminant, pixels: np.ndarray, valid: np.ndarray, with_distances: bool
+) -> Decision:
     bands, count = pixels.shape
     check_shapes(bn=pixels, n=valid, kb=discriminant.centres, k=discriminant.ids, b=discriminant.scales)
     labels = np.empty(count, np.uint8)

@@ -8,9 +8,10 @@ from isoclass.limits import MAX_MAGNITUDE
 RUN = 64  # pixels moved together, so that both layouts stay in the cache
 
 
-def deinterleave(interleaved: np.ndarray) -> np.ndarray:
+def deinterleave(interleaved: np.ndarray, planar: np.ndarray | None = None) -> np.ndarray:
     """(n, bands) to (bands, n)."""
-    planar = np.empty(interleaved.shape[::-1], interleaved.dtype)
+    planar = np.empty(interleaved.shape[::-1], interleaved.dtype) if planar is None else planar
+    check_shapes(nb=interleaved, bn=planar)
     _deinterleave(interleaved.reshape(-1), Fixed(len(planar)), planar)
     return planar
 
@@ -28,6 +29,43 @@ def _deinterleave(values: np.ndarray, bands: int, planar: np.ndarray) -> None:
     for pixel in range(whole, count):
         for band in range(bands):
             planar[band, pixel] = values[pixel * bands + band]
+
+
+def undo_differences(rows: np.ndarray, step: int) -> None:
+    """TIFF's horizontal predictor, in place: each value is stored less the one `step` before it in its row."""
+    check_shapes(rc=rows)
+    _accumulate(rows.view(f"u{rows.itemsize}"), Fixed(step))
+
+
+@kernel
+def _accumulate(rows: np.ndarray, step: int) -> None:
+    for row in range(len(rows)):
+        values = rows[row]
+        for first in range(step):
+            total = values[first]
+            for place in range(1, len(values) // step):
+                at = np.uint64(place * step + first)
+                total += values[at]
+                values[at] = total
+
+
+def resample(source: np.ndarray, rows: np.ndarray, columns: np.ndarray, target: np.ndarray) -> None:
+    """target[y, x] = source[rows[y], columns[x]]."""
+    check_shapes(yx=target, y=rows, x=columns, rc=source)
+    check_indices(rows, len(source))
+    check_indices(columns, source.shape[1])
+    _resample(source, rows, columns, int((columns == np.arange(len(columns)) // 2).all()), target)
+
+
+@kernel
+def _resample(source: np.ndarray, rows: np.ndarray, columns: np.ndarray, is_doubling: int, target: np.ndarray) -> None:
+    for y in range(len(rows)):
+        values, row = source[rows[y]], target[y]
+        pairs = len(row) // 2 if is_doubling else 0
+        for x in range(pairs):
+            row[np.uint64(2 * x)] = row[np.uint64(2 * x + 1)] = values[np.uint64(x)]
+        for x in range(2 * pairs, len(row)):
+            row[np.uint64(x)] = values[np.uint64(columns[np.uint64(x)])]
 
 
 def clear_nodata(pixels: np.ndarray, declared: np.ndarray, nodata: np.ndarray, valid: np.ndarray) -> None:

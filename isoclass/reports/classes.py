@@ -34,6 +34,14 @@ class SceneFacts:
 def describe_scene(scene: Scene, output: str | None = None) -> SceneFacts:
     request, part = scene.request, scene.part
     data: dict[str, Any] = {"inputs": [item.path for item in request.inputs], "bands": scene.band_titles}
+    if products := scene.products:
+        masks_used = [
+            each.cloud_coding.name if each.cloud_coding and not request.keep_clouds else "none" for each in products
+        ]
+        data["product"] = _one_or_all([each.name for each in products])
+        data["date"] = _one_or_all([each.date or None for each in products])
+        units = [band.units.quantity or "true values" if band.units else "as stored" for band in scene.shown_bands]
+        data |= {"units": _one_or_all(list(dict.fromkeys(units))), "cloud_mask": _one_or_all(masks_used)}
     if request.nodata is not None:
         data["nodata_value"] = _one_or_all(request.nodata) if request.nodata else "none"
     if masks := request.masks:

@@ -2,11 +2,14 @@
 
 import math
 import os
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
+from operator import call
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,6 +20,9 @@ R = TypeVar("R")
 
 AHEAD = 2
 FAR_AHEAD = 8  # for small results of uneven cost, as where few blocks hold training sites
+CONNECTIONS, WAITING_TASKS = 32, 4
+
+_held = threading.local()
 
 
 class Executor:
@@ -28,6 +34,9 @@ class Executor:
     def map(self, function: Callable[[T], R], items: Iterable[T], ahead: int = AHEAD) -> Iterator[R]:
         """`ahead` is how many results may wait for each worker."""
         return (function(item) for item in items)
+
+    def map_with_waits(self, function: Callable[[T], R], items: Iterable[T], ahead: int = AHEAD) -> Iterator[R]:
+        return self.map(function, items, ahead)
 
     def check_inputs(self, paths: Iterable[str]) -> None:
         """Raise if the workers cannot read these as this process does."""
@@ -46,9 +55,38 @@ class Threads(Executor):
             return super().map(function, items)
         return in_order(lambda item: pool.submit(function, item), items, ahead * self.workers)
 
+    def map_with_waits(self, function: Callable[[T], R], items: Iterable[T], ahead: int = AHEAD) -> Iterator[R]:
+        """Has more tasks under way than cores. One gives up its core while it waits for servers."""
+        cores, count = threading.Semaphore(self.workers), ahead * self.workers + 1
+
+        def on_a_core(item: T) -> R:
+            _held.cores = cores
+            with cores:
+                return function(item)
+
+        with ThreadPoolExecutor(min(count, self.workers + WAITING_TASKS)) as pool:
+            yield from in_order(lambda item: pool.submit(on_a_core, item), items, count)
+
     def close(self) -> None:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
+
+
+def wait_for_servers(calls: Sequence[Callable[[], None]]) -> None:
+    """Make the calls all at once."""
+    if calls:
+        cores = getattr(_held, "cores", None) or threading.Semaphore(0)
+        cores.release()
+        try:
+            list(_connections().map(call, calls))
+        finally:
+            cores.acquire()
+
+
+@cache
+def _connections() -> ThreadPoolExecutor:
+    """Each thread keeps its connection open."""
+    return ThreadPoolExecutor(CONNECTIONS)
 
 
 def in_order(

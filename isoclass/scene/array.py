@@ -60,7 +60,7 @@ class ArraySource(Source):
         valid, fill = self._nodata_rule.check(pixels, window, at)
         if isinstance(self._mask, np.ndarray):
             valid &= ~self._mask[:, *places].any(0).ravel()
-        return Block(pixels, valid, fill)
+        return Block(pixels, valid, {"fill": fill})
 
 
 class ArraySites(Sites):

@@ -11,6 +11,7 @@ from rasterio.enums import ColorInterp, MaskFlags
 
 from isoclass.errors import FileError
 from isoclass.io.raster.dataset import Raster
+from isoclass.io.raster.deflated import stored_block_shape
 from isoclass.io.raster.grid import Grid
 from isoclass.limits import MAX_BANDS
 from isoclass.runtime import journal
@@ -22,7 +23,7 @@ TRUE_ALPHA_SHARE = 0.9  # of the pixels that are not transparent, the share that
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class RasterFile:
     raster: Raster
     grid: Grid
     alphas: tuple[int, ...]  # band indexes that mask the others
@@ -35,7 +36,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Band:
-    source: Source
+    source: RasterFile
     index: int  # in its file, from 1
     info: BandInfo
     dtype: np.dtype
@@ -43,6 +44,8 @@ class Band:
     mask_index: int | None  # the band whose GDAL mask applies to this one
     quality: QualityLayer | None
     is_bad: bool = False  # by the list in an ENVI header
+    is_in_product: bool = False
+    is_usual: bool = True  # only a product has others
 
     @property
     def has_mask(self) -> bool:
@@ -64,7 +67,7 @@ def read_bands(raster: Raster) -> list[Band]:
         is_plain = dataset.driver == "ENVI" or (dataset.driver == "GTiff" and dataset.compression is None)
         is_interleaved = dataset.count > 1 and dataset.tags(ns="IMAGE_STRUCTURE").get("INTERLEAVE") == "PIXEL"
         shape, grid = _block_shape(dataset), Grid.of(dataset)
-        source = Source(raster, grid, alphas, shape, is_plain, is_interleaved, dataset.count, _is_paletted(dataset))
+        source = RasterFile(raster, grid, alphas, shape, is_plain, is_interleaved, dataset.count, _is_paletted(dataset))
         indexes = [index for index in dataset.indexes if index not in alphas]
         by_name = quality_layer(file_stem(raster))
         if by_name and len(indexes) > 1 and not by_name.name.lower().startswith(("tci", "udm")):
@@ -181,4 +184,4 @@ def _block_shape(dataset: Any) -> tuple[int, int]:
                         return rows, dataset.width if columns == first.width else columns
                 except FileError:  # a raw file, which only the VRT describes
                     break
-    return dataset.block_shapes[0]
+    return stored_block_shape(dataset)

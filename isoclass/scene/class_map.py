@@ -84,7 +84,7 @@ class ClassMap(Source):
         return self.scene.no_valid_pixel()
 
     def read(self, window: Window, at: np.ndarray | None = None, keep: bool = False) -> Block:
-        ids = self.ids(window).reshape(1, -1)[:, slice(None) if at is None else at]
+        ids = self.ids(window, keep).reshape(1, -1)[:, slice(None) if at is None else at]
         return Block(ids, ids[0] != NODATA)
 
     def survey(self, keep: bool = False) -> None:
@@ -156,9 +156,9 @@ class ClassMap(Source):
         by_class = self.pixel_area.count(places, window)
         return {codes.get(place): by_class[:, place] for place in np.flatnonzero(by_class[0]).tolist()}
 
-    def ids(self, window: Window) -> np.ndarray:
+    def ids(self, window: Window, keep: bool = False) -> np.ndarray:
         """As (rows, columns)."""
-        places, codes = self._factorized(window)
+        places, codes = self._factorized(window, keep)
         ids = {place: self._ids[code] for place, code in codes.items() if code in self._ids}
         if any(place != id for place, id in ids.items()):
             places = translate(places, lookup_table(ids))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from isoclass.io.raster.grid import Grid
+from isoclass.io.raster.tile_store import TileStore
 from isoclass.scene.bands import Band
 from isoclass.scene.nodata import Fill, NodataRule
 from isoclass.scene.stack import Stack
@@ -19,6 +20,7 @@ def nodata_rule(
     override: Sequence[float] | None,
     grid: Grid,
     origin: tuple[int, int],
+    store: TileStore,
 ) -> NodataRule:
     """`override` replaces the values that the files declare, and the search for fill."""
     dtypes = [band.dtype for band in chosen]
@@ -30,12 +32,12 @@ def nodata_rule(
         unchosen = [band for band in group if band not in chosen]
         return Fill(
             np.array([position for position, band in enumerate(chosen) if band in group]),
-            Stack(group, grid, (0, 0)).values,
+            Stack(group, grid, store=store).values,
             grid.window,
             len(group) > 1 or (grid.is_georeferenced and group[0].dtype.kind == "u"),
             {band.nodata for band in group if band.nodata is not None},
             any(band.has_mask for band in group),
-            Stack(unchosen, grid, origin).values if unchosen else None,
+            Stack(unchosen, grid, origin, store).values if unchosen else None,
         )
 
     groups = [group for group in _fill_groups(every_band) if any(band in chosen for band in group)]

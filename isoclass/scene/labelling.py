@@ -26,9 +26,9 @@ def label_blocks(
 def _label(
     rule: Rule, measure: Callable[[Window, Block, Labelled], R], with_layers: bool, source: Source, window: Window
 ) -> tuple[Labelled, R]:
-    block = source.read(window)
+    block = source.read(window, keep=bool(rule.halo))  # the blocks around it will want its edges
     labelled = rule.label(_with_halo(source, window, block, rule.halo), with_layers)
-    return replace(labelled, tallies={**labelled.tallies, "fill": block.fill}), measure(window, block, labelled)
+    return replace(labelled, tallies=labelled.tallies | block.tallies), measure(window, block, labelled)
 
 
 def _with_halo(source: Source, window: Window, block: Block, halo: int) -> Block:
@@ -42,7 +42,7 @@ def _with_halo(source: Source, window: Window, block: Block, halo: int) -> Block
     sides = (left, top, right, window.top), (left, window.rows.stop, right, bottom)
     ends = (left, window.top, window.left, window.rows.stop), (window.columns.stop, window.top, right, window.rows.stop)
     rim = filter(None, map(source.whole.clipped, (*sides, *ends))) if block.valid.any() else ()
-    for part, read in ((window, block), *((each, source.read(each)) for each in rim)):
+    for part, read in ((window, block), *((each, source.read(each, keep=True)) for each in rim)):
         pixels[:, *part.slices_in(around)] = read.pixels.reshape(-1, part.height, part.width)
         valid[part.slices_in(around)] = read.valid.reshape(part.height, part.width)
     return Block(pixels.reshape(len(pixels), -1), valid.ravel(), width=around.width)

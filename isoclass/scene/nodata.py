@@ -54,13 +54,14 @@ class NodataRule:
 
         dtype, count = common_dtype(dtypes), len(dtypes)
         self._declared = [table(values) for values in declared or [[None] * count]]
-        self.first_nodata = self._declared[0][1][0] if self._declared[0][0][0] else None
         self._markers = [table([each] * count) for each in NEVER_MEASURED if fills is not None and dtype.kind != "u"]
         self._fills = fills or ()
 
-    def check(self, pixels: np.ndarray, window: Window, at: np.ndarray | None) -> tuple[np.ndarray, int]:
-        """Which pixels are valid, and how many were taken for fill."""
-        valid, fill = np.ones(pixels.shape[1], bool), 0
+    def check(
+        self, pixels: np.ndarray, window: Window, at: np.ndarray | None, allowed: np.ndarray | None = None
+    ) -> tuple[np.ndarray, int]:
+        """Which of the allowed pixels are valid, and how many were taken for fill."""
+        valid, fill = np.ones(pixels.shape[1], bool) if allowed is None else allowed, 0
         for applies, values in self._declared:
             clear_nodata(pixels, applies, values, valid)
         if self._markers and np.fmin.reduce(pixels, None, initial=0) <= max(NEVER_MEASURED):

@@ -11,6 +11,7 @@ import numpy as np
 from isoclass.errors import FileError
 from isoclass.io.raster.dataset import ENVI_SUFFIXES, NotARaster, Raster, local_file
 from isoclass.io.raster.grid import Grid
+from isoclass.io.raster.tile_store import TileStore
 from isoclass.io.raster.window import Window
 from isoclass.io.request import SitesRequest
 from isoclass.scene.bands import read_bands
@@ -27,7 +28,9 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".ods")
 class Overlay:
     """A one-band raster, read onto `grid`; by default its own."""
 
-    def __init__(self, raster: Raster, grid: Grid | None = None, band: int | str | None = None) -> None:
+    def __init__(
+        self, raster: Raster, grid: Grid | None = None, band: int | str | None = None, store: TileStore | None = None
+    ) -> None:
         bands = pick(read_bands(raster), [band] if band else None, raster.path)
         if len(bands) != 1:
             raise FileError(
@@ -36,7 +39,7 @@ class Overlay:
             )
         self.raster, self.band = raster, bands[0]
         self.grid = grid or self.band.source.grid
-        self._stack = Stack(bands, self.grid, (0, 0))
+        self._stack = Stack(bands, self.grid, store=store)
         self.placement = self._stack.placements[self.band.source]
         if not self.placement.shift and not self.placement.overlaps():
             raise FileError(
@@ -44,10 +47,11 @@ class Overlay:
                 f"and the image {self.grid.describe()}; check the files"
             )
 
-    def read(self, window: Window, skip: Collection[float] = ()) -> tuple[np.ndarray, np.ndarray]:
+    def read(
+        self, window: Window, skip: Collection[float] = (), at: np.ndarray | None = None, keep: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The values, and where they are data other than `skip`."""
-        raw = self._stack.read(window)
-        (values,), unmasked = raw.pixels(), raw.unmasked
+        (values,), unmasked = self._stack.read(window, at, keep)
         absent = {
             value for each in (*skip, self.band.nodata) if (value := stored_nodata(each, values.dtype)) is not None
         }
@@ -59,7 +63,9 @@ class Overlay:
         return values, present if unmasked is None else present & unmasked
 
 
-def open_overlay(request: SitesRequest, grid: Grid, band: int | str | None = None) -> "Overlay | list[Layer]":
+def open_overlay(
+    request: SitesRequest, grid: Grid, band: int | str | None = None, store: TileStore | None = None
+) -> "Overlay | list[Layer]":
     """GDAL decides whether the file is a raster."""
     path = request.path
     stem, suffix = os.path.splitext(path)
@@ -71,7 +77,7 @@ def open_overlay(request: SitesRequest, grid: Grid, band: int | str | None = Non
         with suppress(FileError):  # GDAL would take any file beside a header for its pixels
             return _read_layers(request)
     try:
-        return Overlay(Raster(path), grid, band)
+        return Overlay(Raster(path), grid, band, store)
     except NotARaster:
         if not os.path.exists(local_file(path)) and "://" not in path:
             raise

@@ -38,7 +38,7 @@ def grow_region(parameters: Parameters, scene: Scene, seed: Window) -> Region:
         return Region(np.empty(0, np.int64))
     spectrum, limit = block.pixels[:, centre].astype(np.float64), parameters.max_distance
     if limit is None:
-        others = np.sort(_distances(block.valid_pixels(), spectrum))[1:]
+        others = np.sort(_distances(block.valid_pixels(), spectrum, scene.gains))[1:]
         limit = REACH * float(others[int(QUANTILE * len(others))]) if len(others) else 0.0
 
     window = whole.clipped(seed.grown(min(math.isqrt(parameters.max_size) + 2, 64))) or seed
@@ -70,11 +70,11 @@ def _similar(scene: Scene, window: Window, spectrum: np.ndarray, limit: float) -
     for top in range(0, window.height, step):
         strip = similar[top : top + step]
         block = scene.read(Window(window.left, window.top + top, window.width, len(strip)))
-        strip[:] = (block.valid & (_distances(block.pixels, spectrum) <= limit)).reshape(strip.shape)
+        strip[:] = (block.valid & (_distances(block.pixels, spectrum, scene.gains) <= limit)).reshape(strip.shape)
     return similar
 
 
-def _distances(pixels: np.ndarray, spectrum: np.ndarray) -> np.ndarray:
+def _distances(pixels: np.ndarray, spectrum: np.ndarray, gains: np.ndarray) -> np.ndarray:
     with np.errstate(over="ignore", invalid="ignore"):  # nodata may hold anything
-        offsets = pixels - spectrum[:, None]
+        offsets = (pixels - spectrum[:, None]) * gains[:, None]
         return np.sqrt((offsets * offsets).sum(0))

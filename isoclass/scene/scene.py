@@ -3,30 +3,36 @@
 import copy
 import os
 import shlex
-import threading
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import Any, Self
+from functools import reduce
+from operator import and_, or_
+from typing import Self
 
 import numpy as np
 
 from isoclass.errors import FileError
-from isoclass.io.raster.dataset import Raster, gdal_environment
+from isoclass.io.raster.dataset import gdal_environment
 from isoclass.io.raster.grid import Grid, common_grid, corners, envelope, snapped
 from isoclass.io.raster.layout import plan_blocks
+from isoclass.io.raster.tile_store import TileStore
 from isoclass.io.raster.window import Window
 from isoclass.io.request import SceneRequest
 from isoclass.runtime import journal
 from isoclass.runtime.parallel import Resources
-from isoclass.scene.bands import Band, named_by_files, read_bands
+from isoclass.scene.bands import Band
 from isoclass.scene.file_nodata import nodata_rule
-from isoclass.scene.mask import open_masks
+from isoclass.scene.inputs import Inputs, Offer
+from isoclass.scene.mask import CloudMask, open_masks
+from isoclass.scene.overlay import Overlay
 from isoclass.scene.selection import refuse_neighbouring_scenes, requested_bands, without
 from isoclass.scene.source import KEPT_SHARE, Source
-from isoclass.scene.stack import Raw, Stack
+from isoclass.scene.stack import Stack
 from isoclass.stats.band_matching import StoredBands
-from isoclass.stats.bands import band_titles
+from isoclass.stats.bands import BandInfo, Units, band_titles
 from isoclass.stats.rules import Block
+
+LARGEST_UNIT = 1024  # rows; blocks follow the largest tiles up to this size
 
 
 class Scene(Source):
@@ -39,45 +45,54 @@ class Scene(Source):
         self.request, self.resources = request, resources
         first, *others = (item.path for item in request.inputs)
         self.name = f"{first} (and {len(others)} more)" if others else first
-        self._rasters = [Raster(item.path) for item in request.inputs]
-        self._every_band = named_by_files([band for raster in self._rasters for band in read_bands(raster)])
-        by_input = [[band for band in self._every_band if band.source.raster is raster] for raster in self._rasters]
-        self.bands = requested_bands(request, by_input)
-        may_set_aside = not (stored or request.bands or any(item.bands for item in request.inputs))
+        self._inputs = inputs = Inputs(request)
+        self.products = inputs.products
+        chosen = requested_bands(request, inputs.offers)
+        is_unchosen = not (request.bands or any(item.bands for item in request.inputs))
         if stored:
-            self._take(stored)
-        elif may_set_aside:
+            unusual = [each for offers in inputs.offers for each in offers if is_unchosen and not each.is_usual]
+            chosen = self._matched(stored, chosen, unusual)
+        self.bands = inputs.opened(chosen)
+        gridded, may_set_aside = inputs.gridded(chosen, self.bands), is_unchosen and not stored
+        if may_set_aside:
             self.bands = without(self.bands, [band for band in self.bands if band.is_bad], "bad by the ENVI header")
-        self.full_grid = common_grid({band.source.raster.path: band.source.grid for band in self.bands})
+        self.full_grid = common_grid({band.source.raster.path: band.source.grid for band in gridded})
         if not (request.bbox or request.window):
             refuse_neighbouring_scenes(self.bands)
-        self._masks = open_masks(request.masks, self.full_grid)
+        self._store = store = TileStore(KEPT_SHARE * resources.memory)
+        self.is_on_server = any(band.source.raster.is_remote for band in self.bands)
+        self._masks = open_masks(request.masks, self.full_grid, store)
+        self._clouds = [
+            CloudMask(Overlay(raster, self.full_grid, store=store), coding) for raster, coding in inputs.cloud_layers()
+        ]
         self._set_up(self._requested_part())
         if may_set_aside and (empty := self.empty_bands()):
             self.bands = without(self.bands, empty, "all nodata")
             self._set_up(self.part)
-        if any(band.source.grid.window != self.full_grid.window for band in self.bands):
+        if len(request.inputs) > 1 and any(band.source.grid.window != self.full_grid.window for band in self.bands):
             journal.note(
                 "the inputs differ in resolution or extent; they are read onto the finest grid, nearest neighbour, "
                 f"over their common {self.full_grid.width} x {self.full_grid.height} pixels"
             )
 
-    def _take(self, stored: StoredBands) -> None:
-        infos = [band.info for band in self.bands]
-        good = [at for at, band in enumerate(self.bands) if not band.is_bad]
-        usual = good if len(good) == len(stored.bands) else list(range(len(infos)))
-        order, self.is_surely_matched = stored.match(infos, usual, self.name)
-        self.bands = [self.bands[at] for at in order]
-        titles, theirs = band_titles([band.info for band in self.bands]), band_titles(stored.bands)
+    def _matched(self, stored: StoredBands, chosen: list[Offer], others: list[Offer]) -> list[Offer]:
+        offers = chosen + others
+        good = [at for at, band in enumerate(chosen) if not (isinstance(band, Band) and band.is_bad)]
+        usual = good if len(good) == len(stored.bands) else list(range(len(chosen)))
+        order, self.is_surely_matched = stored.match([each.info for each in offers], usual, self.name)
+        titles, theirs = band_titles([offers[at].info for at in order]), band_titles(stored.bands)
         if order != usual or titles != theirs:
             pairs = (own if own == other else f"{own} as {other}" for own, other in zip(titles, theirs))
             journal.note(f"the bands are matched to those of {stored.source}: {', '.join(pairs)}")
+        return [offers[at] for at in order]
 
     def _set_up(self, part: Window) -> None:
-        self.part, self._kept = part, _Kept()
+        self.part = part
         self.grid: Grid = self.full_grid.crop(part)
-        self._nodata_rule = nodata_rule(self.bands, self._every_band, self.request.nodata, self.full_grid, part[:2])
-        self._stack = Stack(self.bands, self.full_grid, part[:2], self._nodata_rule.first_nodata)
+        self._nodata_rule = nodata_rule(
+            self.bands, self._inputs.plain_bands, self.request.nodata, self.full_grid, part[:2], self._store
+        )
+        self._stack = Stack(self.bands, self.full_grid, part[:2], self._store)
         self.extent, self.whole = self.grid.window, self.full_grid.window.moved(-part.left, -part.top)
         self.dtype, self.band_infos = self._stack.dtype, tuple(band.info for band in self.bands)
 
@@ -99,6 +114,16 @@ class Scene(Source):
             raise FileError(f"{self.name}: `bbox` lies outside the image; choose within {self.full_grid.describe()}")
         return whole
 
+    @property
+    def shown_bands(self) -> tuple[BandInfo, ...]:
+        """A product's are in reflectance."""
+        return tuple(
+            replace(band.info, units=Units(1, 0, band.info.units.quantity))
+            if band.is_in_product and band.info.units
+            else band.info
+            for band in self.bands
+        )
+
     def matched_to(self, stored: StoredBands) -> Self:
         if stored.bands == self.band_infos:
             return self
@@ -114,48 +139,55 @@ class Scene(Source):
         words.append(f"{stem}_byte.tif" if len(words) == 1 else "stack_byte.tif")
         if request.bands:
             words += ["--bands", ",".join(map(str, request.bands))]
+        words += ["--keep-clouds"] * request.keep_clouds + [f"--resolution={request.resolution}"] * bool(
+            request.resolution
+        )
         if request.nodata is not None:
             words.append(f"--nodata={','.join(map(str, request.nodata)) or 'none'}")
         return f"first run: {shlex.join(['isoclass', 'scale', *words])}"
 
     @property
     def has_single_band_files(self) -> bool:
-        return len(self._every_band) == len(self._rasters)
+        return not self.products and len(self._inputs.plain_bands) == len(self._inputs.rasters)
 
     def files(self) -> set[str]:
-        return {file for each in (*self._rasters, *self._masks) for file in each.files()}
+        return {file for each in (self._inputs, *self._masks, *self._clouds) for file in each.files()}
 
     def no_valid_pixel(self) -> FileError:
+        if self.is_all_cloud():
+            where = "" if self.part == self.full_grid.window and not self._masks else " where it is to be classified"
+            return FileError(f"{self.name} is all cloud{where}; choose another date, or go on with `keep_clouds`")
         if 0 < len(empty := self.empty_bands()) < len(self.bands):
             titles = ", ".join(title for band, title in zip(self.bands, self.band_titles) if band in empty)
             return FileError(f"{self.name} has no valid pixel in {titles}; classify and train without, by `bands`")
         return FileError(f"{self.name} has no valid pixel to work on; check `nodata`, `mask` and the window")
 
-    def has_valid_pixel(self, is_masked: bool = True) -> bool:
-        masks, self._masks = self._masks, self._masks if is_masked else []
-        try:
-            return any(self.read(window, keep=True).valid.any() for window in self.from_the_middle())
-        finally:
-            self._masks = masks
+    def has_valid_pixel(self, with_masks: bool = True, with_clouds: bool = True) -> bool:
+        scene = copy.copy(self)
+        scene._masks, scene._clouds = self._masks * with_masks, self._clouds * with_clouds
+        return any(scene.read(window, keep=True).valid.any() for window in self.from_the_middle())
+
+    def is_all_cloud(self) -> bool:
+        return bool(self._clouds) and not self.has_valid_pixel() and self.has_valid_pixel(with_clouds=False)
 
     def is_wholly_masked(self) -> bool:
-        return bool(self._masks) and not self.has_valid_pixel() and self.has_valid_pixel(is_masked=False)
+        return bool(self._masks or self._clouds) and not self.has_valid_pixel() and self.has_valid_pixel(False, False)
 
     def empty_bands(self) -> list[Band]:
         """Those that are nodata over the whole image. One block usually shows that there is none."""
         can_be_empty = (
             any(band.declares_validity or band.dtype.kind != "u" for band in self.bands) or self.request.nodata
         )
-        if len(self.bands) == 1 or not can_be_empty or self.has_valid_pixel(is_masked=False):
+        if len(self.bands) == 1 or not can_be_empty or self.has_valid_pixel(False, False):
             return []
         whole = self.uncropped()
 
         def is_empty(band: Band) -> bool:
-            stack = Stack([band], self.full_grid, (0, 0))
-            rule = nodata_rule([band], (), self.request.nodata, self.full_grid, (0, 0))
+            stack = Stack([band], self.full_grid, store=self._store)
+            rule = nodata_rule([band], (), self.request.nodata, self.full_grid, (0, 0), self._store)
             for window in whole.from_the_middle():
-                raw = stack.read(window)
-                if (rule.check(raw.pixels(), window, None)[0] & (True if raw.unmasked is None else raw.unmasked)).any():
+                pixels, unmasked = stack.read(window, keep=True)
+                if rule.check(pixels, window, None, unmasked)[0].any():
                     return False
             return True
 
@@ -168,67 +200,55 @@ class Scene(Source):
         whole = copy.copy(self)
         whole.request = replace(self.request, window=None, bbox=None)
         whole._set_up(self.full_grid.window)
-        whole._kept = _Kept(closed=True)
         return whole
 
     def windows(self, extra_bytes: int = 0) -> list[Window]:
         placements = self._stack.placements
         costly = {source: place for source, place in placements.items() if not source.is_plain} or placements
         shapes = [place.block_shape(source.block_shape, source.is_plain) for source, place in costly.items()]
-        unit = max(rows for rows, _ in shapes), max(columns for _, columns in shapes)
+        unit = min(shapes, key=lambda shape: (shape[1] >= self.full_grid.width, -min(shape[0], LARGEST_UNIT), shape))
         offset = next((place.shift for place in costly.values() if place.shift), self.part[:2])
         pixel_bytes = len(self.bands) * self.dtype.itemsize
         return plan_blocks(self.grid.window, unit, offset, pixel_bytes, self.resources, extra_bytes)
 
     def read(self, window: Window, at: np.ndarray | None = None, keep: bool = False) -> Block:
-        raw = self._kept.get(window) or self._stack.read(window)
-        pixels = raw.pixels(at)
-        valid, fill = self._nodata_rule.check(pixels, window, at)
-        if raw.unmasked is not None:
-            valid &= raw.unmasked if at is None else raw.unmasked[at]
+        allowed, tallies = self._allowed(window.moved(*self.part[:2]), at, keep)
+        if allowed is not None and not allowed.any():  # what the masks hide is never decoded
+            return Block(np.zeros((len(self.bands), len(allowed)), self.dtype), allowed, tallies)
+        pixels, unmasked = self._stack.read(window, at, keep)
+        if unmasked is not None:
+            allowed = unmasked if allowed is None else allowed & unmasked
+        valid, fill = self._nodata_rule.check(pixels, window, at, allowed)
+        return Block(pixels, valid, tallies | {"fill": fill})
+
+    def _allowed(self, window: Window, at: np.ndarray | None, keep: bool) -> tuple[np.ndarray | None, dict[str, int]]:
+        """Where the masks admit pixels. Cloud is counted inside the user's masks."""
+        allowed = None
         for mask in self._masks:
-            if valid.any():
-                allowed = mask.read(window.moved(*self.part[:2]))
-                valid &= allowed if at is None else allowed[at]
-        # A block of fill decodes in no time.
-        if keep and valid.any() and not all(band.source.is_plain for band in self.bands):
-            self._kept.add(window, raw, KEPT_SHARE * self.resources.memory)
-        return Block(pixels, valid, fill)
+            if allowed is None or allowed.any():
+                allowed = mask.read(window, at, keep) & (True if allowed is None else allowed)
+        if not self._clouds:
+            return allowed, {}
+        clear, cloud = zip(*(each.read(window, at, keep) for each in self._clouds))
+        inside = [] if allowed is None else [allowed]
+        count = np.count_nonzero(reduce(and_, [reduce(or_, cloud), *inside]))
+        return reduce(and_, [*clear, *inside]), {"cloud": int(count)}
+
+    def cloud_share(self) -> float:
+        """Of the ground that is to be classified."""
+        cloud = clear = 0
+        for window in self.windows() if self._clouds else ():
+            allowed, tallies = self._allowed(window.moved(*self.part[:2]), None, False)
+            cloud, clear = cloud + tallies["cloud"], clear + int(np.count_nonzero(np.asarray(allowed)))
+        return cloud / max(cloud + clear, 1)
 
     def reserve(self, size: int) -> None:
-        self._kept.reserve(size, KEPT_SHARE * self.resources.memory)
+        self._store.reserve(size)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._kept = _Kept()
-        for raster in self._rasters:
+        self._store.close()
+        for raster in self._inputs.rasters:
             raster.close()
-
-
-class _Kept:
-    """Decoded blocks, kept while they fit."""
-
-    def __init__(self, closed: bool = False) -> None:
-        self._blocks: dict[Window, Raw] = {}
-        self._used = np.inf if closed else 0.0
-        self._lock = threading.Lock()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Kept, (True,)  # workers get windows, never pixels
-
-    def get(self, window: Window) -> Raw | None:
-        return self._blocks.get(window)
-
-    def add(self, window: Window, raw: Raw, budget: float) -> None:
-        with self._lock:
-            if window not in self._blocks and self._used + raw.size <= budget:
-                self._blocks[window] = raw
-                self._used += raw.size
-
-    def reserve(self, size: int, budget: float) -> None:
-        with self._lock:
-            self._used += size
-            while self._blocks and self._used > budget:
-                self._used -= self._blocks.popitem()[1].size

@@ -1,7 +1,9 @@
 """Which bands of the inputs a command works on."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
+from typing import TypeVar
 
 from isoclass.errors import FileError
 from isoclass.io.raster.grid import common_grid
@@ -9,20 +11,29 @@ from isoclass.io.request import SceneRequest
 from isoclass.limits import MAX_BANDS
 from isoclass.runtime import journal
 from isoclass.scene.bands import Band
+from isoclass.scene.inputs import Offer
 from isoclass.scene.sensors import TRUE_COLOUR
 from isoclass.stats.band_matching import find_band
 from isoclass.stats.bands import BandInfo, band_titles
 
+B = TypeVar("B", bound=Offer)
+
 LEAST_OVERLAP = 0.75  # of the smaller of two like files; dates of one place overlap by more
 
 
-def requested_bands(request: SceneRequest, by_input: Sequence[Sequence[Band]]) -> list[Band]:
-    stack: list[Band] = []
-    for item, bands in zip(request.inputs, by_input):
-        if not (item.bands or request.bands):
+def requested_bands(request: SceneRequest, by_input: Sequence[Sequence[Offer]]) -> list[Offer]:
+    # Names choose from each of several products, which are dates of one place.
+    is_by_date = all(isinstance(each, str) for each in request.bands or ()) and not any(
+        item.bands or isinstance(offers[0], Band) for item, offers in zip(request.inputs, by_input)
+    )
+    stack: list[Offer] = []
+    for item, offers in zip(request.inputs, by_input):
+        if not (item.bands or request.bands) and (bands := [each for each in offers if isinstance(each, Band)]):
             _refuse_what_is_not_light(item.path, bands, is_alone=len(by_input) == 1)
-        stack += pick(bands, item.bands, item.path)
-    chosen = pick(stack, request.bands, request.inputs[0].path if len(by_input) == 1 else "the stack of inputs")
+        wanted = request.bands if is_by_date else item.bands
+        stack += [replace(each, is_usual=True) for each in pick(offers, wanted, item.path)] if wanted else offers
+    owner = request.inputs[0].path if len(by_input) == 1 else "the stack of inputs"
+    chosen = pick(stack, None if is_by_date else request.bands, owner)
     if len(chosen) > MAX_BANDS:
         raise FileError(f"the inputs have {len(chosen)} bands, and the limit is {MAX_BANDS}; choose some with `bands`")
     return chosen
@@ -43,18 +54,23 @@ def _refuse_what_is_not_light(path: str, bands: Sequence[Band], is_alone: bool) 
         )
 
 
-def pick(bands: Sequence[Band], wanted: Sequence[int | str] | None, owner: str) -> list[Band]:
-    return [bands[at] for at in positions_of(wanted, [band.info for band in bands], owner)] if wanted else list(bands)
+def pick(bands: Sequence[B], wanted: Sequence[int | str] | None, owner: str) -> list[B]:
+    """Numbers count through the usual bands."""
+    usual = [band for band in bands if band.is_usual]
+    bands = usual + [band for band in bands if not band.is_usual]
+    infos = [band.info for band in bands]
+    return [bands[at] for at in positions_of(wanted, infos, owner, len(usual))] if wanted else usual
 
 
-def positions_of(wanted: Sequence[int | str], bands: Sequence[BandInfo], owner: str) -> list[int]:
+def positions_of(wanted: Sequence[int | str], bands: Sequence[BandInfo], owner: str, numbered: int = 0) -> list[int]:
     """Of the bands that a user gave by name, or by number from 1."""
-    positions = []
+    positions, numbered = [], numbered or len(bands)
     for each in wanted:
-        at = find_band(each, bands) if isinstance(each, str) else each - 1 if 1 <= each <= len(bands) else None
+        at = find_band(each, bands) if isinstance(each, str) else each - 1 if 1 <= each <= numbered else None
         if at is None:
-            names = f", or {', '.join(band_titles(bands))}" if isinstance(each, str) and bands[0].name else ""
-            raise FileError(f"{owner} has no band {each}; choose among bands 1 to {len(bands)}{names}")
+            has_names = (isinstance(each, str) or numbered < len(bands)) and bands[0].name
+            names = f", or {', '.join(band_titles(bands))}" if has_names else ""
+            raise FileError(f"{owner} has no band {each}; choose among bands 1 to {numbered}{names}")
         positions.append(at)
     return positions
 

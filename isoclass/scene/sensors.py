@@ -1,5 +1,6 @@
 """The sensors that we know, a row each, and the quality layers that come with their products."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -11,7 +12,14 @@ from isoclass.stats.bands import BandInfo, band_number
 class Sensor:
     name: str
     file_names: str  # a pattern that its products' names have
+    platforms: str  # a pattern that STAC's platform and instruments have
     bands: Mapping[str, tuple[str, float | None]]  # by number: the common name, and the centre in nanometres
+
+    @property
+    def usual(self) -> list[str]:
+        """The bands that see the ground in sunlight."""
+        unusual = ("coastal", "pan", "cirrus", "lwir", "lwir11", "lwir12", "nir09" * (self.name == "MSI"))
+        return [number for number, (common_name, _) in self.bands.items() if common_name not in unusual]
 
     def identified(self, band: BandInfo) -> BandInfo:
         common_name, centre = self.bands.get((band.number or "").partition("_")[0], (band.common_name, None))
@@ -32,19 +40,31 @@ _MSI = (
     "B1 coastal 443, B2 blue 490, B3 green 560, B4 red 665, B5 rededge1 705, B6 rededge2 740, B7 rededge3 783, "
     "B8 nir 842, B8A nir08 865, B9 nir09 945, B10 cirrus 1375, B11 swir16 1610, B12 swir22 2190"
 )
+_MSS = "B{} green 550, B{} red 650, B{} nir08 750, B{} nir09 950"
 SENSORS = (
-    Sensor("MSS", r"LM0?[1-3](_|\d{13})", _bands("B4 green 550, B5 red 650, B6 nir08 750, B7 nir09 950")),
-    Sensor("MSS", r"LM0?[45](_|\d{13})", _bands("B1 green 550, B2 red 650, B3 nir08 750, B4 nir09 950")),
-    Sensor("TM", r"LT0?[45](_|\d{13})", _bands(_TM)),
-    Sensor("ETM+", r"LE0?7(_|\d{13})", _bands(f"{_TM}, B8 pan")),
-    Sensor("OLI", r"L[COT]0?[89](_|\d{13})|HLS\.L30", _bands(_OLI)),
-    Sensor("MSI", r"S2[A-D]_|T\d\d[A-Z]{3}_|HLS\.S30", _bands(_MSI)),
+    Sensor("MSS", r"LM0?[1-3](_|\d{13})", r"landsat.[1-3]", _bands(_MSS.format(4, 5, 6, 7))),
+    Sensor("MSS", r"LM0?[45](_|\d{13})", r"landsat.[45].*mss", _bands(_MSS.format(1, 2, 3, 4))),
+    Sensor("TM", r"LT0?[45](_|\d{13})", r"landsat.[45]", _bands(_TM)),
+    Sensor("ETM+", r"LE0?7(_|\d{13})", r"landsat.7", _bands(f"{_TM}, B8 pan")),
+    OLI := Sensor("OLI", r"L[COT]0?[89](_|\d{13})|HLS\.L30", r"landsat.[89]", _bands(_OLI)),
+    MSI := Sensor("MSI", r"S2[A-D]_|T\d\d[A-Z]{3}_|HLS\.S30", r"sentinel.2", _bands(_MSI)),
 )
+ARCHIVE = re.compile(r"\.(zip|tar|tar\.gz|tgz)$", re.IGNORECASE)
 
 
-def sensor_of(name: str) -> Sensor | None:
-    found = [each for each in SENSORS if re.search(rf"(?<![a-z0-9])({each.file_names})", name, re.IGNORECASE)]
-    return found[0] if found else None
+def sensor_of(text: str, by_platform: bool = False) -> Sensor | None:
+    for each in SENSORS:
+        if re.search(rf"(?<![a-z0-9])({each.platforms if by_platform else each.file_names})", text, re.IGNORECASE):
+            return each
+    return None
+
+
+def may_be_product(path: str) -> bool:
+    """By the name alone, so that a plain file costs nothing."""
+    name = (path.partition("?")[0] if "://" in path else path).lower()
+    is_served_item = "://" in name and "/items/" in name and not name.endswith((".tif", ".tiff", ".jp2"))
+    endings = ".json", ".geojson", "_mtl.txt", "_mtl.xml", "mtd_msil1c.xml", "mtd_msil2a.xml", "manifest.safe"
+    return name.endswith(endings) or is_served_item or os.path.isdir(path) or bool(ARCHIVE.search(name))
 
 
 @dataclass(frozen=True)
@@ -54,9 +74,10 @@ class QualityLayer:
     name: str
     bits: tuple[int, ...] = ()  # a pixel with any of these set is unusable
     values: tuple[int, ...] = ()  # those of usable pixels
+    fill_bit: int | None = None  # one of `bits`; with `values`, fill is 0
 
 
-QA_PIXEL = QualityLayer("QA_PIXEL", bits=(0, 1, 2, 3, 4))  # fill, dilated cloud, cirrus, cloud and shadow
+QA_PIXEL = QualityLayer("QA_PIXEL", bits=(0, 1, 2, 3, 4), fill_bit=0)  # fill, dilated cloud, cirrus, cloud and shadow
 SCL = QualityLayer("SCL", values=(2, 4, 5, 6, 7, 11))  # all but nodata, defects, clouds and their shadows
 FMASK = QualityLayer("Fmask", bits=(1, 2, 3))  # of HLS: cloud, its surroundings and shadow
 TRUE_COLOUR = QualityLayer("TCI")

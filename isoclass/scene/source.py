@@ -38,6 +38,7 @@ class Source(ABC):
     band_infos: tuple[BandInfo, ...]
     full_grid: "Grid | None" = None
     is_surely_matched = True
+    is_on_server = False
 
     @abstractmethod
     def windows(self, extra_bytes: int = 0) -> list[Window]:
@@ -92,7 +93,8 @@ class Source(ABC):
     ) -> Iterator[R]:
         """The results of `task` in block order. It must pickle, to run on a cluster."""
         windows = self.windows() if windows is None else windows
-        return journal.track(self.resources.blocks.map(partial(task, self), windows, ahead), title, len(windows))
+        mapped = self.resources.blocks.map_with_waits if self.is_on_server else self.resources.blocks.map
+        return journal.track(mapped(partial(task, self), windows, ahead), title, len(windows))
 
     def from_the_middle(self) -> list[Window]:
         """The blocks, those likeliest to hold data first."""

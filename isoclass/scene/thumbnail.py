@@ -15,6 +15,7 @@ from isoclass.io.raster.window import Window
 from isoclass.limits import NODATA, UNCLASSIFIED
 from isoclass.scene.class_map import ClassMap
 from isoclass.scene.scene import Scene
+from isoclass.stats.bands import conversion
 from isoclass.stats.moments import Moments, merge_into, moments_by_group
 
 
@@ -89,7 +90,9 @@ def image_thumbnail(
             f"and the map {class_map.scene.grid.describe()}; check the files"
         )
     moments = {id: each for id, each in moments.items() if id not in (UNCLASSIFIED, NODATA)}
-    return ImageThumbnail(dict(zip(bands, pixels.reshape(-1, *ids.shape))), valid.reshape(ids.shape), moments)
+    gains, biases = conversion(image.band_infos, image.shown_bands)
+    shown = {band: values.reshape(ids.shape) * gains[band] + biases[band] for band, values in zip(bands, pixels)}
+    return ImageThumbnail(shown, valid.reshape(ids.shape), moments)
 
 
 def _image_block(

@@ -24,7 +24,7 @@ TIE_BREAK = 1e-12  # outweighs rounding in Gaussian scores, so that ties go to t
 class Block:
     pixels: np.ndarray  # (bands, n) in scan order, C-contiguous, in the files' type
     valid: np.ndarray
-    fill: int = 0  # pixels taken for undeclared fill
+    tallies: dict[str, int] = field(default_factory=dict)  # of cloud, and of pixels taken for undeclared fill
     width: int = 0  # of its rows, for a rule that has a halo
 
     def valid_pixels(self) -> np.ndarray:

@@ -1,16 +1,19 @@
 """The one path of every classifier: check outputs, fit, label, count, publish, report."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from isoclass.errors import IsoclassError
 from isoclass.io.publish import StagedOutput
 from isoclass.io.raster.lineage import Lineage
 from isoclass.io.raster.writer import Content
 from isoclass.io.request import Job, RasterTarget, SceneRequest
 from isoclass.io.signatures.files import dump_signatures, read_signatures
+from isoclass.limits import NODATA
 from isoclass.methods.shared.base import Method
 from isoclass.methods.shared.model import Model
 from isoclass.reports.classes import class_report, describe_scene
@@ -26,6 +29,8 @@ from isoclass.stats.rules import NothingRule
 from isoclass.stats.signatures import Signatures
 from isoclass.tools.class_image import Destination, write_class_image
 from isoclass.tools.run import Run
+
+OVERCAST = 0.95
 
 
 @dataclass(frozen=True)
@@ -47,14 +52,15 @@ def classify(method: Method, request: SceneRequest, job: Job, run: Run) -> Repor
         claimed = Claimed(job.out, image, layers, run.claim_side(job.save_signatures))
         run.resources.blocks.check_inputs(scene.files())
         if job.may_be_empty and scene.is_wholly_masked():
-            journal.note(f"all of {scene.name} is masked, so its map is all nodata")
+            journal.note(
+                f"all of {scene.name} is {'cloud' if scene.is_all_cloud() else 'masked'}, so its map is all nodata"
+            )
             classes = stored if stored and method.is_supervised else Signatures(scene.band_infos, ())
             model = method.completed(Model(classes, NothingRule(), "No pixel is left to classify."), scene)
             claimed = Claimed(job.out, image)
-        elif sites:
-            model = method.fit_sites(scene, sites, job.exclude)
         else:
-            model = method.fit_source(scene, stored, path)
+            with _blaming_cloud(scene):
+                model = method.fit_sites(scene, sites, job.exclude) if sites else method.fit_source(scene, stored, path)
         sources = {"training": sites and sites.path, "field": sites and sites.field, "signatures": path}
         return write_map(scene, model, claimed, sources | {"exclude": job.exclude}, run)
 
@@ -62,7 +68,8 @@ def classify(method: Method, request: SceneRequest, job: Job, run: Run) -> Repor
 def write_map(scene: Scene, model: Model, claimed: Claimed, sources: Mapping[str, Any], run: Run) -> Report:
     """`sources` join the parameters in the report."""
     signatures, pixel_area = model.signatures, PixelArea(scene.grid)
-    lineage = Lineage(not model.is_supervised or signatures.are_clusters, signatures.training)
+    names, dates = tuple(each.name for each in scene.products), tuple(each.date for each in scene.products if each.date)
+    lineage = Lineage(not model.is_supervised or signatures.are_clusters, signatures.training, names, dates)
     content = Content(scene.grid, model.command, model.parameters, classes=signatures.classes, lineage=lineage)
     layers = None
     if claimed.layers:
@@ -72,6 +79,8 @@ def write_map(scene: Scene, model: Model, claimed: Claimed, sources: Mapping[str
     counts = write_class_image(scene, model.rule_for(scene), pixel_area, image, layers)
     if fill := counts.tallies["fill"]:
         journal.note(f"{fill} pixels are taken for fill that the files do not declare; `nodata=none` keeps them")
+    if (cloud := counts.tallies["cloud"]) and (clear := counts.by_class[0, :NODATA].sum()):
+        _warn_of_cloud(scene, cloud / (cloud + clear))
     share = _fitting_share(scene, signatures, in_scan_order(counts.lattice)) if model.is_supervised else None
     if claimed.signatures:
         members = [replace(each, population=int(counts.by_class[0, each.map_class.id])) for each in model.shown.members]
@@ -81,6 +90,21 @@ def write_map(scene: Scene, model: Model, claimed: Claimed, sources: Mapping[str
     report = class_report(facts, parameters, model, pixel_area, counts.by_class, counts.tallies, share)
     run.publish(claimed.signatures, claimed.layers, claimed.image)
     return report
+
+
+def _warn_of_cloud(scene: Scene, share: float) -> None:
+    if share >= OVERCAST:
+        journal.warn(f"{scene.name} is {int(100 * share)}% cloud, which is masked; `keep_clouds` classifies it too")
+
+
+@contextmanager
+def _blaming_cloud(scene: Scene) -> Iterator[None]:
+    try:
+        yield
+    except IsoclassError as error:
+        if "cloud" in str(error).replace(scene.name, "") or (share := scene.cloud_share()) < OVERCAST:
+            raise
+        raise type(error)(f"{error}. It is {int(100 * share)}% cloud, which `keep_clouds` keeps") from error
 
 
 def _fitting_share(scene: Scene, signatures: Signatures, pixels: np.ndarray) -> float | None:

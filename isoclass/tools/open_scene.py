@@ -51,10 +51,12 @@ def open(
     mask_values: Sequence[int] = (),
     mask_bits: Sequence[int] = (),
     nodata: float | Sequence[float] | None = None,
+    keep_clouds: bool = False,
+    resolution: int | None = None,
     threads: int | None = None,
     memory: int = DEFAULT_MEMORY,
 ) -> OpenScene:
-    """Open an image, or several files stacked as bands. The parameters are the commands' options of the same names."""
+    """Open an image, a product, or several as one stack. The parameters are the commands' options."""
     if not (paths := [path for each in inputs for path in _paths(each)]):
         raise UsageError("name at least one input image")
     if any(each is not None and len(each) != 4 for each in (window, bbox)) or None not in (window, bbox):
@@ -68,6 +70,8 @@ def open(
         None if bbox is None else tuple(bbox),
         tuple(MaskRequest(path, tuple(mask_values), tuple(mask_bits)) for path in _paths(mask)),
         None if nodata is None else tuple(nodata) if isinstance(nodata, Iterable) else (nodata,),
+        keep_clouds,
+        resolution,
     )
     pool = Threads(threads or available_cores())
     return OpenScene(request, Resources(pool, pool, memory))

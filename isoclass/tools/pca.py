@@ -57,7 +57,8 @@ def pca(request: SceneRequest, out: RasterTarget, parameters: Parameters, run: R
         used |= {"sample": components.count} | ({"transform": parameters.transform} if parameters.transform else {})
 
         windows = scene.windows(extra_bytes=4 * len(components.axes))
-        task = partial(_project_block, components.mean, components.axes * components.scales)
+        as_read = components.in_units_of(scene.band_infos)
+        task = partial(_project_block, as_read.mean, as_read.axes * as_read.scales)
         content = Content(scene.grid, run.command, used, "float32", np.nan, components.names)
         write_image(staged, out, content, run.resources, zip(windows, scene.map(task, "Projecting", windows)))
         if saved:
@@ -69,7 +70,9 @@ def pca(request: SceneRequest, out: RasterTarget, parameters: Parameters, run: R
 
 def _converted(scene: Scene, path: str, components: Components) -> Components:
     theirs, ours = units_for(scene, path, components.as_signatures())
-    return replace(components, bands=theirs).in_units_of(ours)
+    return replace(replace(components, bands=theirs).in_units_of(ours), bands=scene.band_infos).in_units_of(
+        scene.shown_bands
+    )
 
 
 def _fitted(scene: Scene, parameters: Parameters) -> Components:
@@ -82,7 +85,11 @@ def _fitted(scene: Scene, parameters: Parameters) -> Components:
         moments = reduce(add, parts, first)
     if not moments.scatter.any():
         raise MethodError(f"the pixels taken from {scene.name} are all alike, so it has no components; check the input")
-    components = Components.of(scene.band_infos, moments, parameters.standardize)
+    if scene.shown_bands != scene.band_infos:
+        mean, low, high = scene.shown(np.array([moments.mean, moments.minimum, moments.maximum]))
+        scatter = moments.scatter * np.outer(scene.gains, scene.gains)
+        moments = Moments(moments.count, mean * moments.count, scatter, low, high)
+    components = Components.of(scene.shown_bands, moments, parameters.standardize)
     if not parameters.standardize:
         warn_of_unlike_bands(scene.band_titles, components.stdev, "--standardize")
     return components

@@ -71,7 +71,7 @@ def plot(request: MapRequest, out: str, image_request: SceneRequest | None, give
 
 def _for_image(signatures: Signatures, path: str, image: Scene) -> Signatures:
     order = StoredBands(path, signatures.bands).match_all(image.band_infos, image.name).order
-    return signatures.with_bands(np.argsort(order).tolist()).in_units_of(image.band_infos)
+    return signatures.with_bands(np.argsort(order).tolist()).in_units_of(image.shown_bands)
 
 
 def _with_defaults(
@@ -124,7 +124,7 @@ def _gather(
             each for each in class_map.classes if class_map.by_class[0, each.id] and each.id not in seen.moments
         ]:
             journal.warn(f"no valid pixel was sampled in {phrase(missed)}, which the diagrams lack; raise --size")
-        signatures = Signatures(image.band_infos, tuple(members))
+        signatures = Signatures(image.band_infos, tuple(members)).in_units_of(image.shown_bands)
     return Subject(class_map, ids, seen, signatures, titles)
 
 

@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from isoclass.errors import FileError
-from isoclass.io.raster.lineage import Lineage
 from isoclass.io.request import MapRequest, RasterTarget, SitesRequest
 from isoclass.io.tables.recoding import Recoding, dump_recoding, read_recoding
 from isoclass.kernels.relabel import translate
@@ -54,7 +53,8 @@ def recode(
 
         targets = _targets_by_id(whole, recoding, next(iter(parameters.values())))
         table = lookup_table({id: each.id for id, each in targets.items() if each})
-        lineage = Lineage(training=whole.lineage.training + (() if isinstance(basis, str) else basis.digest))
+        training = whole.lineage.training + (() if isinstance(basis, str) else basis.digest)
+        lineage = replace(whole.lineage, is_clusters=False, training=training)
         clusters, rule = whole.through(part.scene), LookupRule(table)
         report, _ = write_derived(run.command, clusters, rule, recoding.classes, parameters, out, staged, lineage)
         _add_clusters(report, whole, targets, votes)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from isoclass.errors import IsoclassError
+from isoclass.errors import IsoclassError, UsageError
 from isoclass.io.publish import Outputs, StagedOutput
 from isoclass.io.raster.dataset import gdal_environment
 from isoclass.io.raster.formats import claim_raster, protect_band_file
@@ -11,6 +11,7 @@ from isoclass.io.request import RasterTarget
 from isoclass.reports.report import Report
 from isoclass.runtime import journal
 from isoclass.runtime.parallel import Resources
+from isoclass.scene.inputs import is_product
 from isoclass.scene.scene import Scene
 
 
@@ -53,6 +54,8 @@ class Run:
 
     def guard_last_band(self, target: RasterTarget, follows_single_bands: bool) -> None:
         """Comes before `claim`, whose advice to use --overwrite would be the wrong one."""
+        if target.by_position and is_product(target.path):
+            raise UsageError(f"{target.path} is a product, and is never replaced; end with a name for the output")
         if target.by_position and follows_single_bands:
             protect_band_file(target.path)
 

@@ -21,7 +21,7 @@ def scale(request: SceneRequest, out: RasterTarget, percentiles: tuple[float, fl
     with Scene(request, run.resources) as scene:
         staged = run.begin_image(scene, out)
         lows, highs = stretch_limits(draw_sample(scene)[0], percentiles)
-        parameters = {"percentiles": percentiles, "low": lows, "high": highs}
+        parameters = {"percentiles": percentiles, "low": scene.shown(lows), "high": scene.shown(highs)}
         windows = scene.windows(extra_bytes=len(scene.bands))
         blocks = scene.map(partial(_scale_block, lows, highs), "Scaling", windows)
         names = [band.name for band in scene.band_infos]
@@ -30,7 +30,8 @@ def scale(request: SceneRequest, out: RasterTarget, percentiles: tuple[float, fl
         write_image(staged, out, content, run.resources, zip(windows, blocks))
         run.publish(staged)
 
-        rows = [{"band": band, "low": low, "high": high} for band, low, high in zip(scene.band_titles, lows, highs)]
+        limits = zip(scene.band_titles, scene.shown(lows), scene.shown(highs))
+        rows = [{"band": band, "low": low, "high": high} for band, low, high in limits]
         table = Table.of(rows, band="", low=".6g", high=".6g")
         facts = describe_scene(scene, out.path)
         sections = [table.text(), "Low becomes 1 and high 255; values beyond them are clipped, and 0 is nodata."]

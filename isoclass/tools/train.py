@@ -21,7 +21,7 @@ def train(
         run.begin([*scene.files(), *sites.files()])
         run.guard_last_band(out, follows_single_bands=True)  # signatures never belong in a raster's place
         staged = run.claim(out.path)
-        signatures = training.train(scene, sites, exclude)
+        signatures = training.train(scene, sites, exclude).in_units_of(scene.shown_bands)
         staged.write(dump_signatures(signatures, out.path))
         facts = describe_scene(scene, out.path)
         given = {"training": sites.path} | ({"field": sites.field} if sites.field else {})

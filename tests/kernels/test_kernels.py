@@ -66,6 +66,12 @@ def deciding(case):
         decide(rule, case.pixels, case.valid, with_distances=True)
 
 
+def screening(case):
+    for metric in Metric.SQUARED, Metric.GAUSSIAN:
+        if screen := case.discriminant(metric).screen:
+            screen.label(case.bytes, case.valid)
+
+
 def cells(case):
     table = histogram.Histogram(histogram.Histogram.multipliers_for(64, case.bands))
     table.add_pixels(case.bytes, np.ones(case.count, bool))
@@ -85,6 +91,11 @@ def weighing(case):
 
 def clearing(case):
     moving.clear_nodata(case.pixels, case.scales > 0.7, case.pixels[:, 0].copy(), case.valid)
+
+
+def resampling(case):
+    for columns in np.arange(2 * case.count - 1) // 2, case.random.integers(0, case.count, 9):
+        moving.resample(case.pixels, np.arange(case.bands)[::-1].copy(), columns, np.empty((case.bands, len(columns))))
 
 
 def following(case):
@@ -107,12 +118,15 @@ TABLE = {
     "levels._count": lambda c: levels.Binning.spanning(90, 110).occupied(c.pixels[0], c.valid),
     "linear._project": lambda c: linear.project(c.pixels, c.valid, c.scales, c.centres),
     "linear._stretch": lambda c: linear.stretch(c.pixels, c.valid, c.scales, c.scales * 90),
+    "pixels._accumulate": lambda c: moving.undo_differences(np.repeat(c.pixels, 3, 1), 1 + c.bands % 2 * 2),
+    "pixels._resample": resampling,
     "pixels._clear_nodata": clearing,
     "pixels._deinterleave": lambda c: moving.deinterleave(c.pixels.T.copy()),
     "pixels._jittered": lambda c: moving.jittered_positions(c.scales[0] * 4, 90, range(3, 9), range(10, 70)),
     "pixels._level": lambda c: moving.level_pixels(c.pixels // 100, np.arange(min(c.bands, 3)), c.valid),
     "relabel._commonest": lambda c: relabel.commonest(c.map, 3 + c.bands % 2 * 2, bool(c.classes % 2)),
     "relabel._translate": lambda c: relabel.translate(c.map, c.random.permutation(256).astype(np.uint8)),
+    "screen._screen": screening,
     "seeding._spread_out": lambda c: seeding.spread_out(c.pixels, c.scales, c.classes, c.random),
     "soft._memberships": lambda c: soft.memberships(c.pixels, c.valid, c.centres, c.scales, 1.25),
     "soft._pull": lambda c: soft.pull(c.pixels, c.valid, c.centres, c.scales, soft.Weighting(1.5, 0.75, 2)),
@@ -149,6 +163,29 @@ def test_compiled_kernels_do_what_their_source_says(names, monkeypatch):
     for seed, dtype in enumerate(TYPES):
         TABLE[names](Case([seed, len(names)], dtype))
     assert called == set(names.split())
+
+
+@pytest.mark.parametrize("metric", [Metric.SQUARED, Metric.POOLED, Metric.GAUSSIAN])
+@pytest.mark.parametrize(
+    ("bands", "offset", "spread"), [(3, 0, 9), (6, 60_000, 40), (13, 1e6, 9), (40, 0, 1e-12), (3, 0, 1e30)]
+)
+def test_the_screen_never_disagrees_with_float64(metric, bands, offset, spread):
+    """Near twins among the classes, and pixels on a lattice, make many scores all but equal."""
+    random, count = np.random.default_rng(bands), 20_000
+    pixels = (offset + random.integers(0, 9, (bands, count)) * spread / 9).astype(np.float32)
+    means = pixels[:, :7].T.astype(np.float64)
+    means[1] = means[0] + spread * 1e-7
+    whitening = np.tril(random.normal(size=(7, bands, bands))) / spread
+    whitening[1] = whitening[0]
+    if metric != Metric.GAUSSIAN:
+        whitening[:] = whitening[0] if metric == Metric.POOLED else np.eye(bands)
+    centres, penalties = np.einsum("kij,kj->ki", whitening, means), np.r_[0, 0, random.random(5)]
+    own = whitening if metric == Metric.GAUSSIAN else whitening[:1]
+    rule, valid = Discriminant(np.arange(1, 8), centres, np.ones(bands), metric, own, penalties), np.ones(count, bool)
+    labels, doubtful = rule.screen.label(pixels, valid)
+    is_sure = ~np.isin(np.arange(count), doubtful)
+    assert (labels[is_sure] == decide(rule, pixels, valid, with_distances=True).labels[is_sure]).all()
+    assert len(doubtful) and (is_sure.mean() > 0.3 or spread > 1e20)
 
 
 @pytest.mark.parametrize(

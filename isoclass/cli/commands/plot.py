@@ -49,6 +49,7 @@ def plot(
     probability: float = parameter(0.95, "The share of a Gaussian class that its ellipse holds.", "P", 0, 1, "()"),
     signatures: str | None = file("Draw these class statistics, in place of those of the mapped pixels."),
     bands: Bands = options.bands("image"),
+    product: options.ProductChoice,
     running: Running,
 ) -> None:
     """Draw a map and its classes, as PNG, SVG or one HTML page."""
@@ -60,6 +61,7 @@ def plot(
     if not (image or more) and (bands or rgb):
         raise UsageError("--bands and --rgb choose bands of an --image; add one")
     under = Extent(nodata=source.extent.nodata).request(image + more, bands) if image or more else None
+    under = under and replace(under, **vars(product))
     if under and under.window:
         raise UsageError("the picture covers the map; put the window on MAP, not on the image")
     request = replace(source.request, nodata=None) if under else source.request

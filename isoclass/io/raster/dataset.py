@@ -34,6 +34,7 @@ def gdal_environment(memory: int) -> rasterio.Env:
         GDAL_NUM_THREADS=1,
         GTIFF_DIRECT_IO=False,
         GDAL_PAM_ENABLED=True,
+        CPL_VSIL_GZIP_WRITE_PROPERTIES=False,  # it would leave a file beside the input
         GDAL_ERROR_ON_LIBJPEG_WARNING=True,  # or a truncated JPEG reads as grey
         GDAL_PNG_WHOLE_IMAGE_OPTIM=False,  # that path passes over a truncated PNG
         **WITH_SIDECARS,
@@ -61,9 +62,10 @@ def gdal_name(path: str) -> str:
 class Raster:
     """A raster file that any thread may read, and that pickles as its path."""
 
-    def __init__(self, path: str) -> None:
-        self.path = path
-        self.name = gdal_name(_data_file(path))
+    def __init__(self, path: str, name_in_product: str | None = None) -> None:
+        """A product's file is a GeoTIFF or JPEG 2000 alone: no sidecar or VRT may lead to other files."""
+        self.path, self._is_in_product = path, bool(name_in_product)
+        self.name = name_in_product or gdal_name(_data_file(path))
         self.is_remote = remote.is_remote(self.name)
         self._stamp = {local_file(self.name): stamp(local_file(self.name))}
         self._idle: list[Any] = []
@@ -96,6 +98,9 @@ class Raster:
 
     def _open(self) -> Any:
         try:
+            if self._is_in_product:
+                with rasterio.Env(GTIFF_DIRECT_IO=self.is_direct, GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR"):
+                    return rasterio.DatasetReader(self.name, driver=["GTiff", "JP2OpenJPEG"])
             if not self.is_remote:
                 with rasterio.Env(GTIFF_DIRECT_IO=self.is_direct, **WITH_SIDECARS):
                     return rasterio.open(self.name)
@@ -134,6 +139,8 @@ def local_file(name: str) -> str:
     """The file behind a GDAL name such as /vsizip/a.zip/b.tif or NETCDF:"a.nc":band."""
     if os.path.exists(name):
         return name
+    if name.startswith("/vsisubfile/"):
+        return local_file(name.partition(",")[2])
     if name.startswith("/vsi"):
         inner = name.split("/", 2)[-1].replace("{", "").replace("}", "")
         while inner and not os.path.isfile(inner) and inner != os.path.dirname(inner):
@@ -158,7 +165,7 @@ def _why_unopened(path: str, error: Exception) -> str:
     if not os.path.exists(local_file(path)) and not path.startswith("/vsi") and "://" not in path:
         return f"{path} does not exist; check the name"
     if os.path.isdir(path):
-        return f"{path} is a folder; name the image files in it"
+        return f"{path} is a folder with no Landsat, Sentinel-2 or HLS product in it; name the image files"
     if os.path.exists(path) and not os.access(path, os.R_OK):
         return f"{path} may not be read; check its permissions"
     return f"{path} is not a raster that GDAL can open ({gdal_cause(error)}); check the file, or fetch it again"

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from isoclass.io.raster.formats import COMMAND_TAG
 
 NOT_CLUSTERERS = ("mindist", "parallelepiped", "maxlik", "recode", "majority", "grow")
+LISTS = ("ISOCLASS_TRAINING", "ISOCLASS_PRODUCT", "ISOCLASS_DATE")
 DIGESTED_BYTES = 16 << 20
 
 
@@ -15,16 +16,18 @@ DIGESTED_BYTES = 16 << 20
 class Lineage:
     is_clusters: bool = False  # its numbers mean nothing outside it
     training: tuple[str, ...] = ()  # digests of the files of sites that made its classes
+    products: tuple[str, ...] = ()
+    dates: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, tags: Mapping[str, str]) -> "Lineage":
         command = tags.get(COMMAND_TAG, "").partition(" ")[2]
         kind = tags.get("ISOCLASS_KIND") or ("clusters" if command and command not in NOT_CLUSTERERS else "classes")
-        return cls(kind == "clusters", tuple(tags.get("ISOCLASS_TRAINING", "").split()))
+        return cls(kind == "clusters", *(tuple(tags.get(key, "").split()) for key in LISTS))
 
     def tags(self) -> dict[str, str]:
-        tags = {"ISOCLASS_KIND": "clusters" if self.is_clusters else "classes"}
-        return tags | ({"ISOCLASS_TRAINING": " ".join(self.training)} if self.training else {})
+        tags = {key: " ".join(words) for key, words in zip(LISTS, (self.training, self.products, self.dates)) if words}
+        return tags | {"ISOCLASS_KIND": "clusters" if self.is_clusters else "classes"}
 
 
 def digest_of_sites(path: str, layer: str | None) -> tuple[str, ...]:

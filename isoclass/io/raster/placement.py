@@ -1,7 +1,7 @@
 """Read a raster onto another grid, nearest neighbour, with the same result for any blocks."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from affine import Affine
@@ -9,9 +9,9 @@ from affine import Affine
 from isoclass.errors import FileError
 from isoclass.io.raster.grid import SNAP, Grid, apply, compose
 from isoclass.io.raster.window import Window
+from isoclass.kernels.pixels import resample
 
 KNOT_SPACING = 32  # pixels between exactly reprojected points; the rest are interpolated
-Reader = Callable[[Window], np.ndarray]  # of the source; the last two axes are rows and columns
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,25 @@ class Lookup:
     columns: np.ndarray | None = None
     covered: np.ndarray | None = None  # None: everywhere
 
-    def read(self, reader: Reader) -> np.ndarray:
-        values = reader(self.source)
+    def place(self, values: np.ndarray, target: np.ndarray) -> None:
+        """From (bands, rows, columns) of the source to those of the block."""
         if self.rows is None or self.columns is None:
-            return values
-        if self.rows.ndim == 1:
-            return values.take(self.columns, axis=-1).take(self.rows, axis=-2)
-        return values.reshape(*values.shape[:-2], -1).take(self.rows * self.source.width + self.columns, axis=-1)
+            target[:] = values
+        elif self.rows.ndim == 1:
+            for band, placed in zip(values, target):
+                resample(np.ascontiguousarray(band), self.rows, self.columns, placed)
+        else:
+            target[:] = values.reshape(len(values), -1).take(self.rows * self.source.width + self.columns, axis=-1)
+
+    def under(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The source's rows and columns for some pixels of the block."""
+        if self.rows is None or self.columns is None:
+            return rows, columns
+        return (
+            (self.rows[rows], self.columns[columns])
+            if self.rows.ndim == 1
+            else (self.rows[rows, columns], self.columns[rows, columns])
+        )
 
 
 class Placement:
@@ -50,7 +62,7 @@ class Placement:
         elif source.shares_crs(target.crs):
             self.mapping = compose(~source.transform, target.transform)
 
-    @property
+    @cached_property
     def shift(self) -> tuple[int, int] | None:
         """The source column and row of the first pixel, if the grids match pixel for pixel."""
         if (m := self.mapping) is None:

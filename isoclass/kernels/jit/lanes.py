@@ -1,4 +1,4 @@
-"""Arithmetic on LANES pixels at once, in float64, for use inside kernels.
+"""Arithmetic on LANES pixels at once, in float64 unless narrowed, for use inside kernels.
 
 A value from `load`, `row` or `splat` takes + - * /, abs() and comparisons like a number, and
 compiles to the processor's vector registers. That keeps sums over bands out of memory, for any
@@ -15,16 +15,21 @@ Lanes = Any
 Flags = Any  # what comparing lanes gives; takes & and |
 
 
-def scratch(rows: int) -> np.ndarray:
+def scratch(rows: int, dtype: type = np.float64) -> np.ndarray:
     """Zeroed rows of lanes, aligned so that none straddles a cache line."""
-    padded = np.zeros(rows * LANES + 8)
-    offset = -padded.ctypes.data % 64 // 8
+    padded: np.ndarray = np.zeros(rows * LANES + 16, dtype)
+    offset = -padded.ctypes.data % 64 // padded.itemsize
     return padded[offset : offset + rows * LANES].reshape(rows, LANES)
 
 
 def splat(value: float) -> Lanes:
     """The same number in every lane."""
     return np.full(LANES, value, np.float64)
+
+
+def narrow(value: Lanes) -> Lanes:
+    """Lanes or a number in float32, of which a register holds twice as many. The two precisions do not mix."""
+    return np.full(LANES, value, np.float32)
 
 
 def load(array: np.ndarray, start: int) -> Lanes:
@@ -55,7 +60,8 @@ def set_row(tile: np.ndarray, index: int, value: Lanes) -> None:
 
 def where(flags: Flags, if_set: Lanes, otherwise: Lanes) -> Lanes:
     """Choose lane by lane; either choice may be a plain number."""
-    return np.asarray(np.where(flags, if_set, otherwise), np.float64)
+    kinds = [each.dtype for each in (if_set, otherwise) if np.ndim(each)]
+    return np.asarray(np.where(flags, if_set, otherwise), kinds[0] if kinds else np.float64)
 
 
 def sqrt(value: Lanes) -> Lanes:

@@ -30,20 +30,27 @@ class VectorModel(models.PrimitiveModel):
 
 
 VALUES = VectorType("Lanes", DOUBLES)
+NARROW = VectorType("NarrowLanes", ir.VectorType(ir.FloatType(), LANES))
 FLAGS = VectorType("Flags", BITS)
 
 
 def define(function: Any, result: Any, *accepted: Any) -> Callable[[Callable[..., Any]], None]:
-    """Implement `function` for these argument types. Numbers given for lanes are broadcast."""
+    """Implement `function` for these types. VALUES is either precision, to which numbers are broadcast."""
 
     def fits(given: Any, wanted: Any) -> bool:
         if wanted is VALUES:
-            return given == VALUES or isinstance(given, types.Number)
+            return given in (VALUES, NARROW) or isinstance(given, types.Number)
         return given == FLAGS if wanted is FLAGS else isinstance(given, wanted)
+
+    def precision(given: Any) -> VectorType:
+        is_narrow_tile = function in (lanes.row, lanes.set_row) and given[0].dtype == types.float32
+        return NARROW if is_narrow_tile or NARROW in given else VALUES
 
     def infer(*given: Any) -> Any:
         is_ours = function.__module__ == lanes.__name__ or any(isinstance(kind, VectorType) for kind in given)
-        return result if is_ours and all(map(fits, given, accepted)) else None
+        if is_ours and all(map(fits, given, accepted)) and not (VALUES in given and NARROW in given):
+            return precision(given) if result is VALUES else result
+        return None
 
     typers = {
         1: lambda a: infer(a),
@@ -55,7 +62,10 @@ def define(function: Any, result: Any, *accepted: Any) -> Callable[[Callable[...
 
     def register(emit: Callable[..., Any]) -> None:
         def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            prepared = [_prepare(context, builder, *item) for item in zip(arguments, signature.args, accepted)]
+            item_type = types.float32 if NARROW in (precision(signature.args), result) else types.float64
+            prepared = [
+                _prepare(context, builder, item_type, *item) for item in zip(arguments, signature.args, accepted)
+            ]
             value = emit(builder, *prepared)
             return context.get_dummy_value() if result is types.none else value
 
@@ -99,13 +109,13 @@ class Array:
         cgutils.raw_memcpy(builder, target, source, builder.sub(self.size, start), self.item_bytes)
 
 
-def _prepare(context: Any, builder: Any, value: Any, given: Any, wanted: Any) -> Any:
+def _prepare(context: Any, builder: Any, item_type: Any, value: Any, given: Any, wanted: Any) -> Any:
     if wanted is types.Array:
         return Array(context, builder, given, value)
     if wanted is types.Integer:
         return context.cast(builder, value, given, types.intp)
     if wanted is VALUES and isinstance(given, types.Number):
-        return _broadcast(builder, context.cast(builder, value, given, types.float64))
+        return _broadcast(builder, context.cast(builder, value, given, item_type))
     return value
 
 
@@ -115,8 +125,11 @@ def _broadcast(builder: Any, value: Any) -> Any:
 
 
 def _intrinsic(builder: Any, name: str, value: Any) -> Any:
-    signature = ir.FunctionType(DOUBLES, [DOUBLES])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{LANES}f64"), [value])
+    signature, name = (
+        ir.FunctionType(value.type, [value.type]),
+        f"llvm.{name}.v{LANES}f{64 if value.type == DOUBLES else 32}",
+    )
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), [value])
 
 
 for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
@@ -137,6 +150,11 @@ define(lanes.splat, VALUES, VALUES)(lambda builder, value: value)
 define(lanes.where, VALUES, FLAGS, VALUES, VALUES)(lambda builder, flags, a, b: builder.select(flags, a, b))
 
 
+@define(lanes.narrow, NARROW, VALUES)
+def _narrow(builder: Any, value: Any) -> Any:
+    return builder.fptrunc(value, NARROW.llvm_type) if value.type == DOUBLES else value
+
+
 @define(lanes.any_set, types.boolean, FLAGS)
 def _any_set(builder: Any, flags: Any) -> Any:
     word = ir.IntType(LANES)
@@ -145,12 +163,12 @@ def _any_set(builder: Any, flags: Any) -> Any:
 
 @define(lanes.row, VALUES, types.Array, types.Integer)
 def _row(builder: Any, tile: Array, index: Any) -> Any:
-    return builder.load(tile.pointer(builder, builder.mul(index, index.type(LANES))), align=8)
+    return builder.load(tile.pointer(builder, builder.mul(index, index.type(LANES))), align=4)
 
 
 @define(lanes.set_row, types.none, types.Array, types.Integer, VALUES)
 def _set_row(builder: Any, tile: Array, index: Any, value: Any) -> None:
-    builder.store(value, tile.pointer(builder, builder.mul(index, index.type(LANES))), align=8)
+    builder.store(value, tile.pointer(builder, builder.mul(index, index.type(LANES))), align=4)
 
 
 @define(lanes.between, FLAGS, types.Array, types.Integer, types.Number, types.Number)
@@ -174,7 +192,7 @@ def _load(builder: Any, array: Array, start: Any) -> Any:
 def _store(builder: Any, array: Array, start: Any, value: Any) -> None:
     if not array.is_float:
         value = builder.trunc(builder.fptosi(value, ir.VectorType(INT32, LANES)), array.vector)
-    elif array.vector != DOUBLES:
+    elif array.vector != value.type:
         value = builder.fptrunc(value, array.vector)
     target = array.pointer(builder, start)
     with builder.if_else(array.overruns(builder, start), likely=False) as (partly, wholly):

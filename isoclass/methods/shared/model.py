@@ -18,7 +18,7 @@ from isoclass.scene.source import Source
 from isoclass.stats.band_matching import StoredBands
 from isoclass.stats.bands import BandInfo, conversion
 from isoclass.stats.legend import MapClass
-from isoclass.stats.rules import ConvertingRule, Rule
+from isoclass.stats.rules import ConvertingRule, NothingRule, Rule
 from isoclass.stats.signatures import Signatures
 
 R_co = TypeVar("R_co", covariant=True)
@@ -114,7 +114,7 @@ class Model:
 
     def rule_for(self, source: Source) -> Rule:
         """For an image with the same bands, perhaps in other units."""
-        if source.band_infos == self.signatures.bands or not self.signatures:
+        if source.band_infos == self.signatures.bands or isinstance(self.rule, NothingRule):
             return self.rule
         theirs, ours = units_for(source, "the model", self.signatures)
         gains, biases = conversion(ours, theirs)

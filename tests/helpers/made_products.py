@@ -1,0 +1,124 @@
+"""One ground, written as the products of several sensors by the formulas of their guides."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+from rasterio.transform import from_origin
+from support import NORTH, WEST, square, write, write_sites
+
+SIDE = 60  # pixels of 30 m
+WAVELENGTHS = [480, 560, 660, 850, 1620, 2200]
+COVERS = np.array(
+    [[0.06, 0.05, 0.03, 0.02, 0.01, 0.01], [0.03, 0.06, 0.04, 0.40, 0.18, 0.07], [0.12, 0.17, 0.22, 0.28, 0.36, 0.30]]
+)
+TRUTH = np.tile(np.arange(SIDE) // 20, (SIDE, 1))
+CLOUD = np.zeros((SIDE, SIDE), bool)
+CLOUD[40:46, 10:50] = True
+EXPECTED = np.where(CLOUD, 255, TRUTH + 1)
+LANDSAT = {"LT05": dict(zip("123457", [485, 560, 660, 835, 1650, 2215]))}
+LANDSAT["LC09"] = dict(zip("1234567", [443, 482, 561, 655, 865, 1609, 2201]))
+MSI = {"B02": (490, 10), "B03": (560, 10), "B04": (665, 10), "B08": (842, 10), "B05": (705, 20), "B06": (740, 20)}
+MSI |= {"B07": (783, 20), "B8A": (865, 20), "B11": (1610, 20), "B12": (2190, 20)}
+
+
+def sites(path="sites.geojson"):
+    return write_sites(path, [(square(20 * at + 2, 2, 16), {"class": name}) for at, name in enumerate("abc")])
+
+
+def reflectance(wavelength):
+    noise = np.random.default_rng(wavelength).normal(0, 0.002, TRUTH.shape)
+    return np.array([np.interp(wavelength, WAVELENGTHS, cover) for cover in COVERS])[TRUTH] + noise + 0.5 * CLOUD
+
+
+def _write(path, values, metres=30, **profile):
+    at = ((np.arange(SIDE * 30 // metres) + 0.5) * metres // 30).astype(int)
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    write(path, values[np.ix_(at, at)], transform=from_origin(WEST, NORTH, metres, metres), **profile)
+
+
+def landsat(mission="LC09", date="20230601", level="L2SP", cloud=CLOUD):
+    name, sun = f"{mission}_{level}_014034_{date}_20230603_02_T1", 30
+    contents = {"LANDSAT_PRODUCT_ID": name, "PROCESSING_LEVEL": level}
+    contents["FILE_NAME_QUALITY_L1_PIXEL"] = f"{name}_QA_PIXEL.TIF"
+    _write(f"{name}/{name}_QA_PIXEL.TIF", np.where(cloud, 22280, 21824).astype("u2"))
+    groups = {
+        "PRODUCT_CONTENTS": contents,
+        "LEVEL2_SURFACE_REFLECTANCE_PARAMETERS": {},
+        "LEVEL1_RADIOMETRIC_RESCALING": {},
+    }
+    groups["IMAGE_ATTRIBUTES"] = {"DATE_ACQUIRED": f"{date[:4]}-{date[4:6]}-{date[6:]}", "SUN_ELEVATION": sun}
+    for band, wavelength in LANDSAT[mission].items():
+        factors = {
+            "LEVEL2_SURFACE_REFLECTANCE_PARAMETERS": (2.75e-5, -0.2),
+            "LEVEL1_RADIOMETRIC_RESCALING": (2e-5, -0.1),
+        }
+        for group, (scale, offset) in factors.items():
+            groups[group] |= {f"REFLECTANCE_MULT_BAND_{band}": scale, f"REFLECTANCE_ADD_BAND_{band}": offset}
+        values = reflectance(wavelength)
+        numbers = (values + 0.2) / 2.75e-5 if level == "L2SP" else (values * np.sin(np.radians(sun)) + 0.1) / 2e-5
+        contents[f"FILE_NAME_BAND_{band}"] = file = f"{name}{'_SR' * (level == 'L2SP')}_B{band}.TIF"
+        _write(f"{name}/{file}", numbers.round().astype("u2"), compress="deflate")
+    lines = [
+        line
+        for group, items in groups.items()
+        for line in (
+            f"GROUP = {group}",
+            *(f'  {key} = "{value}"' for key, value in items.items()),
+            f"END_GROUP = {group}",
+        )
+    ]
+    text = "\n".join(["GROUP = LANDSAT_METADATA_FILE", *lines, "END_GROUP = LANDSAT_METADATA_FILE", "END"])
+    Path(f"{name}/{name}_MTL.txt").write_text(text)
+    return name
+
+
+def sentinel2(baseline="0400", date="20230605"):
+    name, offset = f"S2B_MSIL2A_{date}T154819_N{baseline}_R054_T18SUJ_{date}T200000.SAFE", -1000 * (baseline >= "0400")
+    folder = f"{name}/GRANULE/L2A_T18SUJ/IMG_DATA"
+    for band, (wavelength, finest) in (MSI | {"SCL": (0, 20)}).items():
+        values = (
+            np.where(CLOUD, 9, 4).astype("u1")
+            if band == "SCL"
+            else (reflectance(wavelength) * 1e4 - offset).round().astype("u2")
+        )
+        for metres in [10] if band == "B08" else [each for each in (10, 20, 60) if each >= finest]:
+            _write(f"{folder}/R{metres}m/T18SUJ_{date}T154819_{band}_{metres}m.tif", values, metres)
+    offsets = "".join(f'<BOA_ADD_OFFSET band_id="{id}">{offset}</BOA_ADD_OFFSET>' for id in range(13) if offset)
+    Path(name, "MTD_MSIL2A.xml").write_text(
+        f"<Product><PRODUCT_URI>{name}</PRODUCT_URI><BOA_QUANTIFICATION_VALUE>10000</BOA_QUANTIFICATION_VALUE>"
+        f"<PRODUCT_START_TIME>{date[:4]}-{date[4:6]}-{date[6:]}T15:48:19Z</PRODUCT_START_TIME>{offsets}</Product>"
+    )
+    return name
+
+
+def hls():
+    name = "HLS.L30.T18SUJ.2023152T154000.v2.0"
+    for band, wavelength in LANDSAT["LC09"].items():
+        _write(f"{name}/{name}.B0{band}.tif", (reflectance(wavelength) * 1e4).round().astype("i2"), nodata=-9999)
+    _write(f"{name}/{name}.Fmask.tif", np.where(CLOUD, 66, 64).astype("u1"), nodata=255)
+    return name
+
+
+def stac_item(safe, version="1.0.0", **properties):
+    """In the product's folder, with relative assets."""
+    assets = {}
+    for path in sorted(Path(safe).rglob("*m.tif"), reverse=True):
+        band, metres = path.stem.split("_")[-2:]
+        assets[f"{band}_{metres}"] = asset = {"href": f"./{path.relative_to(safe)}"}
+        if version == "1.0.0":
+            asset |= {"eo:bands": [{"name": band}], "raster:bands": [{"scale": 1e-4, "offset": -0.1, "nodata": 0}]}
+        elif version == "1.1.0":
+            asset |= {"bands": [{"name": band}], "raster:scale": 1e-4, "raster:offset": -0.1}
+    assets["product-metadata"] = {"href": "MTD_MSIL2A.xml"}
+    properties = {"datetime": "2023-06-05T15:48:19Z", "platform": "sentinel-2b"} | properties
+    item = {"type": "Feature", "stac_version": version, "id": safe[:-5], "properties": properties, "assets": assets}
+    Path(safe, "item.json").write_text(json.dumps(item))
+    return f"{safe}/item.json"
+
+
+def packed(folder, format):
+    """As the USGS packs a .tar, with no folder inside, and Copernicus a .zip, with one."""
+    where = {"base_dir": folder} if format == "zip" else {"root_dir": folder}
+    return Path(shutil.make_archive(folder.removesuffix(".SAFE"), format, **where)).name

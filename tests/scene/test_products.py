@@ -1,0 +1,217 @@
+"""Products as they are downloaded."""
+
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+
+import made_products as made
+import numpy as np
+import pytest
+import rasterio.shutil
+from server import serving
+from support import centroids, classify, read, real, refusal, report, run
+
+
+@pytest.fixture
+def covers():
+    run("train", made.landsat("LT05", "19990601"), "covers.json", "--training", made.sites())
+    return "--signatures", "covers.json"
+
+
+def at_30_m(labels):
+    at = ((np.arange(made.SIDE) + 0.5) * len(labels) / made.SIDE).astype(int)
+    return labels[np.ix_(at, at)]
+
+
+@pytest.mark.parametrize("command", ["maxlik", "mindist"])
+@pytest.mark.parametrize(
+    "make", [made.landsat, made.hls, made.sentinel2, lambda: made.sentinel2("0214"), lambda: made.landsat(level="L1TP")]
+)
+def test_one_signature_file_maps_one_ground_from_every_sensor(covers, make, command):
+    labels, result = classify(command, product := make(), *covers)
+    assert (at_30_m(labels) == made.EXPECTED).all()
+    trained = [np.interp(list(made.LANDSAT["LT05"].values()), made.WAVELENGTHS, cover) for cover in made.COVERS]
+    assert np.allclose(centroids(result), trained, atol=0.001)
+    assert result["tallies"]["cloud"] == (labels == 255).sum()
+    assert any("haze" in message for message in result["messages"]) == ("L1TP" in product)
+
+
+def test_every_packaging_gives_the_same_map_and_unpacks_nothing():
+    name, safe = made.landsat(), made.sentinel2()
+    forms = {name: [made.packed(name, "tar"), made.packed(name, "gztar"), f"{name}/{name}_MTL.txt", f"{name}/"]}
+    forms[safe] = [made.packed(safe, "zip"), f"{safe}/MTD_MSIL2A.xml"]
+    before = {*os.listdir(), "out.tif", "out.tif.aux.xml"}
+    for folder, others in forms.items():
+        expected, result = classify("kmeans", folder, "--classes", 3)
+        for other in others:
+            labels, same = classify("kmeans", other, "--classes", 3)
+            assert (labels == expected).all() and same | {"inputs": result["inputs"]} == result
+    assert set(os.listdir()) == before
+
+
+@pytest.mark.parametrize("version", ["1.0.0", "1.1.0", "without factors"])
+def test_a_stac_item_gives_its_folders_map_and_keeps_its_secret(version):
+    item = made.stac_item(safe := made.sentinel2(), version)
+    expected, result = classify("kmeans", safe, "--classes", 3)
+    with serving() as server:
+        for given in item, f"{server.url}/{item}?sig=hush":
+            labels, same = classify("kmeans", given, "--classes", 3)
+            assert (labels == expected).all() and np.allclose(centroids(same), centroids(result))
+    assert "hush" not in json.dumps(same) and b"hush" not in Path("out.tif").read_bytes()
+
+
+def test_an_offset_that_a_catalogue_has_applied_is_not_applied_again():
+    item = made.stac_item(safe := made.sentinel2("0214"), **{"earthsearch:boa_offset_applied": True})
+    assert np.allclose(*(centroids(classify("kmeans", each, "--classes", 3)[1]) for each in (item, safe)))
+
+
+def test_an_item_of_another_sensor_gives_its_bands_with_a_common_name():
+    name = made.landsat()
+    for colour, band in ("red", 4), ("nir", 5), ("other", 6):
+        shutil.copy(f"{name}/{name}_SR_B{band}.TIF", f"{colour}.tif")
+    assets = {key: {"href": f"{key}.tif", "eo:bands": [{"common_name": key}]} for key in ("red", "nir")}
+    item = {"type": "Feature", "id": "../x", "properties": {}, "assets": assets | {"other": {"href": "other.tif"}}}
+    Path("item.json").write_text(json.dumps(item))
+    result = classify("kmeans", "item.json")[1]
+    assert result["bands"] == ["red", "nir"] and "/" not in result["product"]
+
+
+def test_an_item_on_a_server_may_not_name_local_files():
+    item = Path(made.stac_item(safe := made.sentinel2()))
+    item.write_text(item.read_text().replace('"./', f'"file://{Path(safe).resolve()}/'))
+    classify("kmeans", item)
+    with serving() as server:
+        assert "only a local item" in refusal("kmeans", f"{server.url}/{item}", "other.tif")
+
+
+def test_a_band_that_is_a_vrt_does_not_lead_out_of_its_product():
+    name, other = made.landsat(), made.landsat(date="20230701")
+    rasterio.shutil.copy(Path(f"{other}/{other}_SR_B4.TIF").resolve(), f"{name}/{name}_SR_B4.TIF", driver="VRT")
+    assert "SR_B4.TIF" in refusal("kmeans", made.packed(name, "tar"), "out.tif")
+
+
+def test_bands_go_by_name_and_numbers_count_through_the_usual_ones():
+    name, later = made.landsat(), made.landsat(date="20230701")
+    for wanted, bands in ("red,B5,coastal", ["B4", "B5", "B1"]), ("1,6", ["B2", "B7"]):
+        assert classify("kmeans", name, "--bands", wanted)[1]["bands"] == bands
+    assert "1 to 6" in refusal("kmeans", name, "x.tif", "--bands", "7")
+    result = classify("kmeans", [name, later], "--bands", "red,nir")[1]
+    assert result["bands"] == ["B4_2023-06-01", "B5_2023-06-01", "B4_2023-07-01", "B5_2023-07-01"]
+    assert len(classify("kmeans", [name, made.sentinel2()])[1]["bands"]) == 16
+
+
+def test_coarser_resolutions(covers):
+    safe = made.sentinel2()
+    labels, result = classify("kmeans", safe, "--resolution", 20)
+    assert labels.shape == (90, 90) and "B8" not in result["bands"]
+    assert (classify("maxlik", safe, "--resolution", 60, *covers)[0] == made.EXPECTED[1::2, 1::2]).all()
+    assert classify("threshold", safe, "--resolution", 60, "--bands", "nir")[0].shape == (30, 30)
+    assert "ships no files at 20 m" in refusal("kmeans", made.landsat(), "x.tif", "--resolution", 20)
+
+
+def test_band_files_keep_their_numbers_and_clouds_and_gain_their_units(covers):
+    files = sorted(Path(made.landsat()).glob("*_B[2-7].TIF"))
+    labels, result = classify("maxlik", files, *covers)
+    assert (labels == made.EXPECTED)[~made.CLOUD].all() and (labels != 255).all() and centroids(result).min() > 7000
+    files = sorted(Path(made.sentinel2()).rglob("R20m/*_B*.tif"))
+    assert (at_30_m(classify("maxlik", files, *covers)[0]) == made.EXPECTED)[~made.CLOUD].all()
+
+
+def test_other_commands_work_in_reflectance():
+    name = made.landsat()
+    assert 0 < report("threshold", name, "t.tif", "--bands", "nir")["parameters"]["thresholds"][0] < 0.3
+    assert max(report("scale", name, "bytes.tif")["parameters"]["high"]) < 1
+    assert (classify("hindu", "bytes.tif", "MINMAXCL=2,9")[0] == 255).sum() == made.CLOUD.sum()
+    result = report("pca", name, "pc.tif")
+    assert np.allclose(np.nanvar(read("pc.tif")[0]), result["components"][0]["variance"], rtol=0.01)
+    assert np.allclose(result["mean"], made.COVERS.mean(0), atol=0.02)
+
+
+def test_the_map_records_its_product_and_hands_it_on():
+    classify("kmeans", name := made.landsat())
+    run("majority", "out.tif", "smooth.tif")
+    with rasterio.open("smooth.tif") as image:
+        assert (image.tags()["ISOCLASS_PRODUCT"], image.tags()["ISOCLASS_DATE"]) == (name, "2023-06-01")
+
+
+def test_cloud_is_named_and_can_be_kept():
+    name = made.landsat(cloud=np.ones_like(made.CLOUD))
+    assert re.search("all cloud.*--keep-clouds", refusal("kmeans", name, "out.tif"))
+    assert (classify("kmeans", name, "--keep-clouds")[0] != 255).all()
+    name = made.landsat(cloud=np.arange(made.CLOUD.size).reshape(made.CLOUD.shape) >= 30)
+    assert "99% cloud" in run("kmeans", name, "few.tif").stderr
+
+
+def test_bad_products_say_what_is_wrong():
+    name, safe = made.landsat(), made.sentinel2()
+    for archive in made.packed(name, "tar"), made.packed(name, "gztar"), made.packed(safe, "zip"):
+        os.truncate(archive, os.path.getsize(archive) // 2)
+        assert "cut short" in refusal("kmeans", archive, "out.tif")
+    assert "is a product" in refusal("kmeans", name, archive, "--overwrite", status=2)
+    os.remove(f"{name}/{name}_SR_B5.TIF")
+    assert "lacks its band B5 (nir)" in refusal("kmeans", name, "out.tif")
+    os.remove(f"{name}/{name}_QA_PIXEL.TIF")
+    assert "--keep-clouds" in refusal("kmeans", name, "out.tif", "--bands", "red")
+    os.truncate(f"{name}/{name}_MTL.txt", 900)
+    assert "cut short" in refusal("kmeans", name, "out.tif")
+    assert "no product that isoclass knows" in refusal(
+        "kmeans", made.packed(f"{safe}/GRANULE", "zip").replace("GRANULE", f"{safe}/GRANULE"), "out.tif"
+    )
+    assert "holds 2 products" in refusal("kmeans", ".", "out.tif")
+
+
+def test_a_batch_maps_the_good_names_the_bad_and_resumes(covers):
+    os.mkdir("downloads"), os.mkdir("maps")
+    cloudy = made.landsat(date="20230701", cloud=np.ones_like(made.CLOUD))
+    shutil.move(made.packed(made.landsat(), "tar"), "downloads"), shutil.move(cloudy, "downloads")
+    whole = Path(made.packed(safe := made.sentinel2(), "zip")).read_bytes()
+    Path("downloads/download.zip").write_bytes(whole[:9000])
+    words = (
+        "maxlik",
+        *sorted(Path("downloads").iterdir()),
+        "maps/{date}_{stem}.tif",
+        "--each",
+        "--skip-existing",
+        *covers,
+    )
+    assert re.search(r"download.zip is cut short[\s\S]*2 done, 0 skipped, 1 failed", run(*words, status=1).stderr)
+    assert (read(f"maps/2023-07-01_{cloudy}.tif") == 255).all()
+    Path("downloads/download.zip").write_bytes(whole)
+    run(*words)
+    assert (at_30_m(read(f"maps/2023-06-05_{safe[:-5]}.tif")[0]) == made.EXPECTED).all()
+
+
+def check_against_the_raw_files(product, values, is_clear):
+    labels, result = classify("kmeans", product, "--classes", 3, "--change", 0)
+    assert ((labels != 255) == is_clear).all()
+    assert np.allclose(centroids(result), [values[:, labels == id].mean(1) for id in (1, 2, 3)], atol=1e-6)
+
+
+@pytest.mark.parametrize("pattern", ["LT05*", "LC08_L2SP_098*", "LC08_L2SP_008*", "LC08_L1GT*"])
+def test_real_landsat_products(pattern):
+    (folder,) = real(f"products/{pattern}")
+    text, is_level_2 = next(folder.glob("*MTL.txt")).read_text(), "L2SP" in folder.name
+    bands = "123457" if "LT05" in pattern else "234567"
+    numbers = np.concatenate([read(next(folder.glob(f"*_B{band}.TIF"))) for band in bands])
+    sun = np.sin(np.radians(float(re.search(r"SUN_ELEVATION = (\S+)", text)[1])))
+    values = numbers * 2.75e-5 - 0.2 if is_level_2 else (numbers * 2e-5 - 0.1) / sun
+    is_clear = (read(next(folder.glob("*QA_PIXEL.TIF")))[0] & 31 == 0) & numbers.all(0)
+    for form in folder, *folder.glob("*MTL.*"), *folder.glob("*stac.json"):
+        check_against_the_raw_files(form, values, is_clear)
+
+
+@pytest.mark.parametrize(("baseline", "offset"), [("N0214", 0), ("N0400", -1000)])
+def test_real_sentinel2_products(baseline, offset):
+    (folder,) = real(f"products/*{baseline}*")
+    names = ["B02", "B03", "B04", "B05", "B06", "B07", "B08", "B8A", "B11", "B12", "SCL"]
+    *numbers, scl = (read(min(folder.glob(f"GRANULE/*/IMG_DATA/*/*_{name}_*")))[0] for name in names)
+    is_clear = ~np.isin(scl, [0, 1, 3, 8, 9, 10]) & np.all(numbers, axis=0)
+    check_against_the_raw_files(folder, (np.array(numbers, float) + offset) / 1e4, is_clear)
+
+
+def test_real_archives():
+    tar, zip = (classify("isodata", real(f"products/*.{suffix}"))[1] for suffix in ("tar", "zip"))
+    assert (tar["cloud_mask"], zip["cloud_mask"], len(tar["bands"]), len(zip["bands"])) == ("QA_PIXEL", "none", 6, 10)
+    assert tar["units"] == zip["units"] == "top-of-atmosphere reflectance"
