@@ -12,6 +12,7 @@ import rasterio
 
 from isoclass.errors import FileError
 
+SIDECARS = (".aux.xml", ".msk", ".MSK")
 RETRIES, FIRST_DELAY, STALL_SECONDS = 3, 0.4, 10
 # GDAL's own settings in the environment win over these.
 PATIENCE = {

@@ -7,22 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isoclass.kernels.jit.lanes import (
-    LANES,
-    Lanes,
-    any_set,
-    between,
-    load,
-    row,
-    scratch,
-    set_row,
-    splat,
-    sqrt,
-    store,
-    where,
-)
+from isoclass.kernels.jit.lanes import LANES, Lanes, any_set, load, row, scratch, set_row, splat, sqrt, store, where
 from isoclass.kernels.jit.native import Fixed, check_shapes, helper, kernel, unrolled
-from isoclass.kernels.screen import Screen
+from isoclass.kernels.screen import Screen, in_box
 from isoclass.limits import NODATA, UNCLASSIFIED
 
 SCREENED_VALUES = 1 << 20  # fewer do not repay loading a second kernel
@@ -66,12 +53,15 @@ class Discriminant:
             if array.shape != shape:
                 raise ValueError(f"{self.metric.name} needs an array of shape {shape}, and not {array.shape}")
 
+    def boxes_as(self, dtype: np.dtype) -> np.ndarray:
+        return np.empty((0, 0, 0), dtype) if self.boxes is None else _boxes_as(self.boxes, dtype)
+
     @cached_property
     def screen(self) -> Screen | None:
         """For the rules that are a plain contest of linear or quadratic scores."""
-        if self.boxes is not None or self.limit < np.inf or len(self.ids) < 2:
+        if self.limit < np.inf or len(self.ids) < 2:
             return None
-        if self.metric == Metric.GAUSSIAN:
+        if self.metric == Metric.GAUSSIAN and self.boxes is None:
             matrices = self.whitening * self.scales
             stacked = matrices.reshape(-1, len(self.scales))  # the point that is nearest to all classes
             middle = np.linalg.lstsq(stacked.T @ stacked, stacked.T @ self.centres.ravel())[0].astype(np.float32)
@@ -96,9 +86,9 @@ def decide(discriminant: Discriminant, pixels: np.ndarray, valid: np.ndarray, wi
     """Label `pixels` (bands, n)."""
     is_narrow = np.can_cast(pixels.dtype, np.float32)
     if not with_distances and is_narrow and pixels.size >= SCREENED_VALUES and (screen := discriminant.screen):
-        labels, doubtful = screen.label(pixels, valid)
+        labels, doubtful, overlaps = screen.label(pixels, valid, discriminant.boxes_as(pixels.dtype))
         labels[doubtful] = _decide_exactly(discriminant, pixels.take(doubtful, axis=1), valid[doubtful], False).labels
-        return Decision(labels, np.empty(0), 0)
+        return Decision(labels, np.empty(0), overlaps)
     return _decide_exactly(discriminant, pixels, valid, with_distances)
 
 
@@ -120,9 +110,7 @@ def _decide_exactly(
         discriminant.penalties,
         discriminant.offsets,
         float(discriminant.limit),
-        np.empty((0, 0, 0), pixels.dtype)
-        if discriminant.boxes is None
-        else _boxes_as(discriminant.boxes, pixels.dtype),
+        discriminant.boxes_as(pixels.dtype),
         1.0 if discriminant.sole_box else np.inf,
         Fixed(discriminant.metric),
         discriminant.boxes is not None,
@@ -215,10 +203,7 @@ def _decide(
             for index in range(len(ids)):
                 inside = present
                 if boxed:
-                    for band in range(bands):
-                        inside = inside & between(pixels[band], start, boxes[index, band, 0], boxes[index, band, 1])
-                        if band % 8 == 7 and not any_set(inside):
-                            break
+                    inside = in_box(pixels, start, boxes[index], bands, present)
                     if not any_set(inside):
                         continue
                     hits += where(inside, 1.0, 0.0)

@@ -3,6 +3,7 @@
 import copy
 import os
 import shlex
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import reduce
@@ -60,7 +61,6 @@ class Scene(Source):
         if not (request.bbox or request.window):
             refuse_neighbouring_scenes(self.bands)
         self._store = store = TileStore(KEPT_SHARE * resources.memory)
-        self.is_on_server = any(band.source.raster.is_remote for band in self.bands)
         self._masks = open_masks(request.masks, self.full_grid, store)
         self._clouds = [
             CloudMask(Overlay(raster, self.full_grid, store=store), coding) for raster, coding in inputs.cloud_layers()
@@ -241,6 +241,9 @@ class Scene(Source):
             allowed, tallies = self._allowed(window.moved(*self.part[:2]), None, False)
             cloud, clear = cloud + tallies["cloud"], clear + int(np.count_nonzero(np.asarray(allowed)))
         return cloud / max(cloud + clear, 1)
+
+    def waits_for_servers(self, windows: Sequence[Window]) -> bool:
+        return any(self._stack.fetches(window) for window in windows[:: len(windows) // 8 + 1])
 
     def reserve(self, size: int) -> None:
         self._store.reserve(size)

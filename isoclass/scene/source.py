@@ -38,7 +38,6 @@ class Source(ABC):
     band_infos: tuple[BandInfo, ...]
     full_grid: "Grid | None" = None
     is_surely_matched = True
-    is_on_server = False
 
     @abstractmethod
     def windows(self, extra_bytes: int = 0) -> list[Window]:
@@ -52,6 +51,9 @@ class Source(ABC):
         """With those bands, in their order. Bands that are not known go by position."""
         replace(stored, by_position=True).match(self.band_infos, range(len(self.band_infos)), self.name)
         return self
+
+    def waits_for_servers(self, windows: Sequence[Window]) -> bool:
+        return False
 
     def uncropped(self) -> Self:
         return self
@@ -93,7 +95,7 @@ class Source(ABC):
     ) -> Iterator[R]:
         """The results of `task` in block order. It must pickle, to run on a cluster."""
         windows = self.windows() if windows is None else windows
-        mapped = self.resources.blocks.map_with_waits if self.is_on_server else self.resources.blocks.map
+        mapped = self.resources.blocks.map_with_waits if self.waits_for_servers(windows) else self.resources.blocks.map
         return journal.track(mapped(partial(task, self), windows, ahead), title, len(windows))
 
     def from_the_middle(self) -> list[Window]:

@@ -1,6 +1,6 @@
 """Read chosen bands of several files onto one grid."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -70,6 +70,12 @@ class Stack:
                 store.tiles[key] = Tiles(source.raster, read.indexes, source.block_shape, read.is_mask, store)
             return store.tiles[key]
 
+    def fetches(self, window: Window) -> list[Callable[[], None]]:
+        """What servers have yet to send for it."""
+        remote = [(each.source, self._tiles(each)) for each in self._reads if each.source.raster.is_remote]
+        parts = [(tiles, self.placements[source].lookup(window).source) for source, tiles in remote if tiles]
+        return [call for tiles, part in parts for call in tiles.fetches(part)]
+
     def read(
         self, window: Window, at: np.ndarray | None = None, keep: bool = False, with_masks: bool = True
     ) -> tuple[np.ndarray, np.ndarray | None]:
@@ -77,7 +83,7 @@ class Stack:
         lookups = {source: placement.lookup(window) for source, placement in self.placements.items()}
         reads = [(each, self._tiles(each), lookups[each.source]) for each in self._reads if each.rows or with_masks]
         tiled = [(tiles, lookup.source) for _, tiles, lookup in reads if tiles]
-        wait_for_servers([call for tiles, part in tiled if tiles.raster.is_remote for call in tiles.fetches(part)])
+        wait_for_servers(self.fetches(window))
         for each, part in tiled if len(tiled) > 1 else ():
             each.decode_if_free(part, keep)
 

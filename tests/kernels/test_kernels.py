@@ -69,7 +69,12 @@ def deciding(case):
 def screening(case):
     for metric in Metric.SQUARED, Metric.GAUSSIAN:
         if screen := case.discriminant(metric).screen:
-            screen.label(case.bytes, case.valid)
+            screen.label(case.bytes, case.valid, np.empty((0, 0, 0), np.uint8))
+    boxed = replace(case.discriminant(Metric.SQUARED), boxes=np.stack([case.centres - 130, case.centres + 130], -1))
+    if boxed.screen:
+        labels, doubtful, overlaps = boxed.screen.label(case.bytes, case.valid, boxed.boxes_as(case.bytes.dtype))
+        exact = decide(boxed, case.bytes, case.valid)
+        assert overlaps == exact.in_several_boxes and set(np.flatnonzero(labels != exact.labels)) <= set(doubtful)
 
 
 def cells(case):
@@ -182,7 +187,7 @@ def test_the_screen_never_disagrees_with_float64(metric, bands, offset, spread):
     centres, penalties = np.einsum("kij,kj->ki", whitening, means), np.r_[0, 0, random.random(5)]
     own = whitening if metric == Metric.GAUSSIAN else whitening[:1]
     rule, valid = Discriminant(np.arange(1, 8), centres, np.ones(bands), metric, own, penalties), np.ones(count, bool)
-    labels, doubtful = rule.screen.label(pixels, valid)
+    labels, doubtful, _ = rule.screen.label(pixels, valid, rule.boxes_as(pixels.dtype))
     is_sure = ~np.isin(np.arange(count), doubtful)
     assert (labels[is_sure] == decide(rule, pixels, valid, with_distances=True).labels[is_sure]).all()
     assert len(doubtful) and (is_sure.mean() > 0.3 or spread > 1e20)

@@ -5,12 +5,23 @@ from ctypes import c_char_p, c_size_t, c_uint64, c_void_p
 
 import numpy as np
 from rasterio import _base
+from rasterio._path import _parse_path
 
 _gdal = ctypes.CDLL(_base.__file__)  # which is linked with it
 _gdal.VSIFOpenL.argtypes, _gdal.VSIFOpenL.restype = [c_char_p, c_char_p], c_void_p
 _gdal.VSIFReadMultiRangeL.argtypes = [ctypes.c_int, c_void_p, c_void_p, c_void_p, c_void_p]
 _gdal.VSIFReadL.argtypes = [c_void_p, c_size_t, c_size_t, c_void_p]
 _gdal.VSIFCloseL.argtypes = [c_void_p]
+
+
+def vsi_name(name: str) -> str:
+    """As rasterio hands a path or a URL to GDAL."""
+    return _parse_path(name).as_vsi()
+
+
+def look_for(gdal_name: str) -> None:
+    """GDAL remembers a server's answer. rasterio would hold up every other thread while it waits for one."""
+    _gdal.VSIStatL(gdal_name.encode(), ctypes.create_string_buffer(1024))
 
 
 def read_start(gdal_name: str, size: int) -> bytes:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
+from functools import partial
 from glob import escape, glob
 from typing import Any
 
@@ -13,8 +14,10 @@ from rasterio.errors import RasterioError
 
 from isoclass.errors import FileError
 from isoclass.io import remote
+from isoclass.io.raster.byte_ranges import look_for, vsi_name
 from isoclass.io.raster.wholeness import check_whole, has_every_block
 from isoclass.io.unreadable import refuse_if_unreadable
+from isoclass.runtime.parallel import wait_for_servers
 from isoclass.runtime.stamps import check_unchanged, stamp
 
 GDAL_ERRORS = (RasterioError, CPLE_BaseError, SystemError)  # the last is a failure that GDAL did not explain
@@ -70,11 +73,22 @@ class Raster:
         self._stamp = {local_file(self.name): stamp(local_file(self.name))}
         self._idle: list[Any] = []
         self.is_direct = False
+        if (
+            self.is_remote
+            and not name_in_product
+            and self.name.startswith("http")
+            and self.name.endswith((".tif", ".TIF", ".jp2"))
+        ):
+            wait_for_servers([partial(self._look_for, ending) for ending in ("", *remote.SIDECARS)])
         with self.dataset() as dataset:
             _check_content(path, dataset)
             self.is_direct = _is_large_and_whole(dataset)
         if self.is_direct:
             self.close()  # the setting counts at opening
+
+    def _look_for(self, ending: str) -> None:
+        with remote.every_request_answered(self.path), rasterio.Env(**remote.opening_settings(self.name, False)):
+            look_for(vsi_name(self.name + ending))
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_idle": []}

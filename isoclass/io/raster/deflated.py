@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from isoclass.io.raster.byte_ranges import read_range, read_start
+from isoclass.io.raster.byte_ranges import read_range, read_start, vsi_name
 from isoclass.io.raster.dataset import LARGE_BYTES, Raster
 from isoclass.io.raster.window import Window
 from isoclass.kernels.pixels import deinterleave, undo_differences
@@ -35,10 +35,9 @@ class Deflated(NamedTuple):
             return None
         is_large = dataset.width * dataset.height * dataset.count * dtype.itemsize >= LARGE_BYTES // 2
         # In these, a leap forward costs as much as reading all that lies between.
-        if not (is_large or raster.is_remote) or "/vsizip" in dataset.name or "/vsigzip" in dataset.name:
+        if not (is_large or raster.is_remote) or "/vsizip" in (name := vsi_name(raster.name)) or "/vsigzip" in name:
             return None
         samples = dataset.count if tags.get("INTERLEAVE") == "PIXEL" else 1
-        name = next(iter(dataset.files), "")
         return (
             cls(name, dtype, stored_block_shape(dataset), samples, predictor == "2")
             if read_start(name, 2) == b"II"

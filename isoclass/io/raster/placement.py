@@ -84,7 +84,7 @@ class Placement:
             moved = window._replace(left=window.left + shift[0], top=window.top + shift[1])
             if self.source.window.clipped(moved.grown(0)) == moved:
                 return Lookup(moved)
-        xs, ys = np.array(window.columns) + self.origin[0] + 0.5, np.array(window.rows) + self.origin[1] + 0.5
+        xs, ys = (np.arange(*span) + start + 0.5 for span, start in zip(window.ranges[::-1], self.origin))
         if (m := self.mapping) is None:
             columns, rows = self._reprojected(xs, ys)
         elif m.b or m.d:

@@ -18,7 +18,7 @@ from isoclass.io.raster.deflated import Deflated
 from isoclass.io.raster.tile_store import Spilled, TileStore
 from isoclass.io.raster.window import Window
 
-GOOD_TILE_BYTES = 1 << 20  # hides the cost of a call
+GOOD_TILE_BYTES = 1 << 19  # hides the cost of a call
 OVERDRAFT = 1 / 6  # of the store's budget, for the tiles under way when nothing can be spilled
 
 
@@ -33,7 +33,7 @@ class Tiles:
             self._whole = Window(0, 0, dataset.width, dataset.height)
             self._dtype = np.dtype(np.uint8 if is_mask else dataset.dtypes[indexes[0] - 1])
             self._deflated = None if is_mask else Deflated.of(raster, dataset)
-        rows, columns = block_shape
+        rows, columns = self._block_shape = block_shape
         count = max(GOOD_TILE_BYTES // (rows * columns * len(indexes) * self._dtype.itemsize), 1)
         # Tiles that are too wide would cost a mask, or a few sites, the decoding of what they do not need.
         self._shape = (rows * count, columns) if columns >= self._whole.width else (rows, columns * min(count, 4))
@@ -56,14 +56,17 @@ class Tiles:
         return [partial(self._fetch, tile) for tile in self.under(window) if self._find(tile) is None]
 
     def decode_if_free(self, window: Window, keep: bool) -> None:
-        """Threads that want the same large tiles thus share them out, and do not queue for the first."""
+        """Threads that want the same tiles thus share them out, and do not queue for the first."""
         for tile in self.under(window):
-            if tile.size > 4 * window.size and self._find(tile) is None and not self._lock(tile).locked():
+            is_shared = window.clipped(tile.grown(0)) != tile and (keep or not self._is_glance(window))
+            if is_shared and self._find(tile) is None and not self._lock(tile).locked():
                 self._values(tile, keep)
 
     def read(self, window: Window, keep: bool, target: np.ndarray | None = None) -> np.ndarray:
-        """As (bands, rows, columns). Without `target`, it may be the store's own array."""
+        """As (bands, rows, columns). It may be `target`, or the store's own array."""
         tiles = self.under(window)
+        if not keep and self._is_glance(window) and all(self._find(tile) is None for tile in tiles):
+            return self._through_gdal(window)  # which decodes only the blocks under it
         if target is None and tiles == [window]:
             return self._rows(window, self._values(window, keep, is_used_up=True), window)
         if target is None:
@@ -97,6 +100,11 @@ class Tiles:
                 del self._kept[tile]
                 if isinstance(values, np.ndarray) and (spilled := self._store.spill(values)):
                     self._kept[tile] = spilled
+
+    def _is_glance(self, window: Window) -> bool:
+        """Much smaller than a tile of several blocks."""
+        rows, columns = self._shape
+        return self._shape != self._block_shape and 2 * window.size < rows * columns and not self.raster.is_remote
 
     @staticmethod
     def _rows(tile: Window, values: np.ndarray | Spilled, part: Window) -> np.ndarray:
