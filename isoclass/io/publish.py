@@ -10,18 +10,18 @@ import os
 import re
 import shutil
 import stat
-import tempfile
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from glob import escape, glob
+from itertools import chain, count, islice
 
 from isoclass.errors import FileError, OutputExists, UsageError
 from isoclass.runtime import signals
 from isoclass.runtime.stamps import check_unchanged, stamp
 
 STAGING_PREFIX = ".isoclass-"
+SWEPT_NAMES = 8  # as many runs at once for one output
 
 _staged_outputs: set["StagedOutput"] = set()
 _lock = threading.RLock()  # held while renaming, so that a signal waits for the end of it
@@ -36,9 +36,13 @@ class StagedOutput:
         self.parent = os.path.realpath(self.parent)
         prefix = f"{STAGING_PREFIX}{hashlib.sha256(os.fsencode(self.name)).hexdigest()[:12]}-"
         with _lock, _locked(self.parent):
-            for leftover in glob(os.path.join(escape(self.parent), prefix + "*")):
-                _remove_if_abandoned(leftover)
-            self.folder = tempfile.mkdtemp(prefix=prefix, dir=self.parent)
+            names = (os.path.join(self.parent, f"{prefix}{number}") for number in count())
+            # Numbered names spare it listing a folder that may hold thousands of maps.
+            first = list(islice(names, SWEPT_NAMES))
+            for name in first:
+                _remove_if_abandoned(name)
+                _remove_if_abandoned(name + "-")
+            self.folder = next(filter(_make_folder, chain(first, names)))
             self._handle = os.open(self.folder, os.O_RDONLY)
             _try_lock(self._handle, fcntl.LOCK_EX)
             _staged_outputs.add(self)
@@ -214,6 +218,14 @@ def _locked(folder: str) -> Iterator[None]:
         yield
     finally:
         os.close(handle)
+
+
+def _make_folder(name: str) -> bool:
+    try:
+        os.mkdir(name, 0o700)
+    except FileExistsError:
+        return False
+    return True
 
 
 def _remove_if_abandoned(folder: str) -> None:

@@ -33,8 +33,6 @@ from isoclass.stats.band_matching import StoredBands
 from isoclass.stats.bands import BandInfo, Units, band_titles
 from isoclass.stats.rules import Block
 
-LARGEST_UNIT = 1024  # rows; blocks follow the largest tiles up to this size
-
 
 class Scene(Source):
     """`grid` describes the requested part of the image, which lies at `part` in `full_grid`."""
@@ -205,8 +203,10 @@ class Scene(Source):
     def windows(self, extra_bytes: int = 0) -> list[Window]:
         placements = self._stack.placements
         costly = {source: place for source, place in placements.items() if not source.is_plain} or placements
-        shapes = [place.block_shape(source.block_shape, source.is_plain) for source, place in costly.items()]
-        unit = min(shapes, key=lambda shape: (shape[1] >= self.full_grid.width, -min(shape[0], LARGEST_UNIT), shape))
+        # Blocks follow the largest tiles on the scene's own grid. The store serves the other files.
+        on_grid = {source: place for source, place in costly.items() if place.shift} or costly
+        shapes = [place.block_shape(source.block_shape, source.is_plain) for source, place in on_grid.items()]
+        unit = max(shapes, key=lambda shape: (shape[1] < self.full_grid.width, shape))
         offset = next((place.shift for place in costly.values() if place.shift), self.part[:2])
         pixel_bytes = len(self.bands) * self.dtype.itemsize
         return plan_blocks(self.grid.window, unit, offset, pixel_bytes, self.resources, extra_bytes)

@@ -43,7 +43,8 @@ class VectorSites(Sites):
 
     def read(self, window: Window, every_point: bool = False) -> Patch | None:
         burnt = self.shapes.burn(window)
-        point_at, point_codes = self.shapes.points_in(window)
+        point_at, features = self.shapes.points_in(window)
+        point_codes = self.shapes.codes[features]
         if burnt is None and not len(point_at):
             return None
         codes, mixed = burnt or (np.zeros(window.size, np.uint8), np.zeros(window.size, bool))

@@ -45,7 +45,8 @@ def grow(
             journal.warn(f"{seeds.path}: {len(sites.shapes.polygons)} polygons are left out, since seeds are points")
         classes = list(without_excluded(sites.classes((), run.resources), exclude, seeds.path).values())
 
-        at, ids = sites.shapes.points_in(scene.grid.window)
+        at, features = sites.shapes.points_in(scene.grid.window)
+        ids = sites.shapes.codes[features]
         is_wanted = np.isin(ids, [each.id for each in classes])
         at, ids = _distinct(at[is_wanted], ids[is_wanted])
         regions = _regions(scene, at, parameters)

@@ -174,6 +174,9 @@ class ImageWriter:
         if self._format == "COG":  # any other resampling invents classes
             options["RESAMPLING"] = "AVERAGE" if self._content.classes is None else "MODE"
             options["NUM_THREADS"] = str(self._resources.local.workers)
+            short, long = sorted(self._content.grid.window[2:])
+            if short < OUTPUT_TILE < long / 16:  # most of a tile would be padding, and later overviews a line
+                options |= {"BLOCKSIZE": "128", "OVERVIEW_COUNT": str(max(short.bit_length() - 3, 1))}
         elif self._format == "ENVI" and (suffix := self._staged.name[-4:].upper()) in (".BIL", ".BIP"):
             options["INTERLEAVE"] = suffix[1:]
         with _option_complaints(self._options):

@@ -173,7 +173,8 @@ def _under_header(path: str, rows: Rows, separator: str, choices: Sequence[Title
 
 
 def _rows(text: str, separator: str) -> Rows:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")  # a StringIO takes four bytes for each character
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     return _filled((reader.line_num, row) for row in reader)
 
 

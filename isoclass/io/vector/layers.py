@@ -15,6 +15,7 @@ from rasterio.crs import CRS
 from isoclass.errors import FileError, UsageError
 from isoclass.io.raster.dataset import gdal_cause, gdal_name, local_file
 from isoclass.io.text import read_text
+from isoclass.io.vector.geometries import coordinates
 from isoclass.limits import MAX_TABLE_BYTES
 from isoclass.runtime import journal
 from isoclass.stats.legend import Label, as_label
@@ -28,6 +29,7 @@ class Layer:
     geometries: np.ndarray
     fields: dict[str, list[Label | None]]
     crs: Any
+    ids: np.ndarray  # the file's own numbers for its features; a table's rows count from 1
 
 
 def read_layers(path: str, chosen: str | None, crs: str | None) -> list[Layer]:
@@ -42,7 +44,10 @@ def read_layers(path: str, chosen: str | None, crs: str | None) -> list[Layer]:
             if not wanted:
                 listing = ", ".join(name for _, name in found) or "none"
                 raise FileError(f"{path} has no layer {chosen or 'with geometries'!r}; its layers are: {listing}")
-            return [_layer(path, name, pyogrio.raw.read(source, name, force_2d=True), crs) for source, name in wanted]
+            return [
+                _layer(path, name, pyogrio.raw.read(source, name, force_2d=True, return_fids=True), crs)
+                for source, name in wanted
+            ]
     except UnicodeError:
         raise FileError(f"{path} holds text that is not in the encoding it declares; save it as UTF-8") from None
     except (DataSourceError, DataLayerError, zipfile.BadZipFile, ValueError) as error:
@@ -61,7 +66,7 @@ def _sources(path: str) -> list[str]:
 
 
 def _layer(path: str, name: str, content: tuple[Any, ...], crs_text: str | None) -> Layer:
-    meta, _, wkb, columns = content
+    meta, ids, wkb, columns = content
     geometries = shapely.from_wkb(wkb, on_invalid="fix")
     if path.lower().endswith("json") and len(geometries) < _features_listed(path):
         raise FileError(f'{path}: GDAL passes over some of its features; give each one "type": "Feature", so spelled')
@@ -73,12 +78,12 @@ def _layer(path: str, name: str, content: tuple[Any, ...], crs_text: str | None)
         for title, column in zip(meta["fields"], columns)
     }
     crs = chosen_crs(crs_text) or (CRS.from_user_input(meta["crs"]) if meta["crs"] else None)
-    return Layer(name, geometries, fields, possible_crs(path, crs, geometries))
+    return Layer(name, geometries, fields, possible_crs(path, crs, geometries), ids)
 
 
 def possible_crs(path: str, crs: Any, geometries: np.ndarray) -> Any:
     """GeoJSON with no "crs" member claims degrees whatever it holds."""
-    if crs and crs.is_geographic and np.abs(shapely.get_coordinates(geometries)).max(initial=0) > 720:
+    if crs and crs.is_geographic and np.abs(coordinates(geometries)[0]).max(initial=0) > 720:
         journal.note(f"{path}: the coordinates cannot be degrees, so they are taken to be in the image's CRS")
         return None
     return crs

@@ -21,13 +21,13 @@ def read_points_table(path: str, sheet: str | None, crs_text: str | None) -> lis
     name = os.path.splitext(os.path.basename(path))[0]
     table = read_table(path, [COORDINATES, GEOMETRY], sheet=sheet)
     if "x" in table.columns and "y" in table.columns:
-        geometries = shapely.points(table.numbers("x"), table.numbers("y"))
+        geometries = np.column_stack([table.numbers("x"), table.numbers("y")])
         is_in_degrees = table.header["y"].lower().startswith("lat")
     else:
         geometries, is_in_degrees = _parsed(table), table.columns["geometry"][0].startswith("{")
     crs = chosen_crs(crs_text) or possible_crs(path, CRS.from_epsg(4326) if is_in_degrees else None, geometries)
     fields = {title: table.labels(title) for title in table.columns if title not in (*COORDINATES, *GEOMETRY)}
-    return [Layer(name, geometries, fields, crs)]
+    return [Layer(name, geometries, fields, crs, np.arange(1, len(geometries) + 1))]
 
 
 def _parsed(table: Sheet) -> np.ndarray:
