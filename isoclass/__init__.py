@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from isoclass.methods.kmeans import KMeans
     from isoclass.methods.maxlik import MaxLik
     from isoclass.methods.mindist import MinDist
+    from isoclass.methods.mixture import Mixture
     from isoclass.methods.ngclus import NGClus
     from isoclass.methods.parallelepiped import Parallelepiped
     from isoclass.methods.rgb import RGB
@@ -40,8 +41,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "RGB", "Evolve", "Fuzzy", "Harmonic", "Hindu", "IsoData", "IsoclassError", "IsoclassWarning", "KMeans", "MaxLik",
-    "MinDist", "Model", "NGClus", "Parallelepiped", "Report", "Sequential", "Statistical", "Threshold", "__version__",
-    "open",
+    "MinDist", "Mixture", "Model", "NGClus", "Parallelepiped", "Report", "Sequential", "Statistical", "Threshold",
+    "__version__", "open",
 ]  # fmt: skip
 _HOMES = {"Model": "methods.shared.model", "Report": "reports.report", "open": "tools.open_scene"}
 

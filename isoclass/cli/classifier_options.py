@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from isoclass.cli import options
 from isoclass.cli.options import ImageOut, Images, Running, SiteChoice, file
+from isoclass.errors import UsageError
 from isoclass.io.request import Job
 from isoclass.parameters import parameter
 
@@ -38,6 +39,16 @@ class Supervision:
         return replace(
             job, training=sites, signatures=self.signatures, by_position=self.by_position, exclude=self.exclude
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SavingSupervision(Supervision):
+    save_signatures: str | None = file("Save the whole model, to apply it to other scenes.")
+
+    def added_to(self, job: Job) -> Job:
+        if self.save_signatures and self.save_signatures.lower().endswith((".gsg", ".sig")):
+            raise UsageError(f"{self.save_signatures}: only our own format holds a mixture; end the name in .json")
+        return replace(super().added_to(job), save_signatures=self.save_signatures)
 
 
 @dataclass(frozen=True, kw_only=True)

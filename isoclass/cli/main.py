@@ -14,12 +14,13 @@ from isoclass.runtime import signals
 from isoclass.version import __version__
 
 PURPOSES = {
-    "The classic classifiers": ("isodata", "kmeans", "hindu", "mindist", "parallelepiped", "maxlik"),
-    "More clusterers": ("fuzzy", "harmonic", "sequential", "statistical", "rgb", "ngclus", "threshold", "evolve"),
-    "How many classes": ("nclasses", "dendrogram"),
+    "Start with these": ("mixture", "isodata", "kmeans", "plot", "recode", "area"),
+    "The other classic classifiers": ("maxlik", "mindist", "parallelepiped", "hindu"),
+    "Training and signatures": ("validate", "train", "grow", "signatures", "separability"),
+    "After the map": ("majority", "accuracy"),
     "Preparing images": ("scale", "pca"),
-    "Training and signatures": ("train", "grow", "signatures", "separability"),
-    "Finishing a map": ("recode", "majority", "area", "accuracy", "plot"),
+    "How many classes": ("nclasses", "dendrogram"),
+    "Historical clusterers": ("fuzzy", "harmonic", "sequential", "statistical", "rgb", "ngclus", "threshold", "evolve"),
 }
 COMPLETION_VARIABLE = "_ISOCLASS_COMPLETE"
 COMMANDS = [name for names in PURPOSES.values() for name in names]

@@ -86,7 +86,7 @@ def in_box(pixels: np.ndarray, start: int, box: np.ndarray, bands: int, inside: 
 
 
 @helper
-def _two_rows(
+def two_rows(
     tile: np.ndarray, weights: np.ndarray, biases: np.ndarray, first: int, bands: int, step: int
 ) -> tuple[Lanes, Lanes]:
     """Two at once, so that each band is loaded half as often."""
@@ -143,7 +143,7 @@ def _screen(
                 index = turn + first if turn + first < len(penalties) else turn + first - len(penalties)
                 score, hopeless = narrow(penalties[index]), best * 1.1 + doubt * doubt * 100
                 for band in range(0, bands, 2):
-                    one, other = _two_rows(tile, weights[index], biases[index], band, min(band + 2, bands), 1)
+                    one, other = two_rows(tile, weights[index], biases[index], band, min(band + 2, bands), 1)
                     score += one * one
                     score += other * other
                     if bands > 8 and band % 4 == 2 and not any_set(present & (score < hopeless)):
@@ -157,13 +157,13 @@ def _screen(
             for index in range(len(boxes)):
                 inside = in_box(pixels, start, boxes[index], bands, present)
                 if any_set(inside):
-                    score = _two_rows(tile, weights[0], biases[0], index, bands, 0)[0]
+                    score = two_rows(tile, weights[0], biases[0], index, bands, 0)[0]
                     best, second, winner = _ranked(where(inside, score, np.inf), ids[index], best, second, winner)
                     hits = where(inside, hits + 1, hits)
             set_row(overlaps, 0, where(hits > 1, row(overlaps, 0) + 1, row(overlaps, 0)))
         else:
             for index in range(0, biases.shape[1], 2):
-                one, other = _two_rows(tile, weights[0], biases[0], index, bands, 1)
+                one, other = two_rows(tile, weights[0], biases[0], index, bands, 1)
                 best, second, winner = _ranked(one, ids[index], best, second, winner)
                 best, second, winner = _ranked(other, ids[index + 1], best, second, winner)
         is_sure = second - best > doubt * 2

@@ -2,17 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Literal
 
 from isoclass.methods.shared import base
 from isoclass.parameters import parameter
 
 
 @dataclass(frozen=True, kw_only=True)
-class MaxLik(base.Supervised):
+class MaxLik(base.WithPriors):
     """Give each pixel its most likely Gaussian class."""
-
-    side_output: ClassVar[str] = "confidence"
 
     priors: Literal["equal", "sample"] | Mapping[str | int, float] = parameter(
         "equal", "Equal, as the training counts, or from a table of class and prior.", "equal|sample|FILE"
@@ -24,12 +22,7 @@ class MaxLik(base.Supervised):
         None, "Mix in this share of the pooled covariance. Default: none, unless a covariance is unsound.", "X", 0, 1
     )
 
-    def files(self) -> list[str]:
-        from isoclass.stats.priors import PriorTable
-
-        return [self.priors.path] if isinstance(self.priors, PriorTable) else []
-
-    def _apply(self, source: "base.Source", signatures: "base.Signatures") -> "base.Model":
+    def apply(self, source: "base.Source", signatures: "base.Signatures") -> "base.Model":
         import numpy as np
 
         from isoclass.methods.shared.model import Model

@@ -16,7 +16,7 @@ class MinDist(base.Supervised):
         None, "Leave pixels further than this unclassified; in radians for angle.", "X", 0
     )
 
-    def _apply(self, source: "base.Source", signatures: "base.Signatures") -> "base.Model":
+    def apply(self, source: "base.Source", signatures: "base.Signatures") -> "base.Model":
         from isoclass.methods.shared.clusters import warn_of_unlike_bands
         from isoclass.methods.shared.model import Model
         from isoclass.stats import rules

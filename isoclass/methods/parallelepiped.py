@@ -21,7 +21,7 @@ class Parallelepiped(base.Supervised):
         "mindist", "What decides for a pixel in several boxes."
     )
 
-    def _apply(self, source: "base.Source", signatures: "base.Signatures") -> "base.Model":
+    def apply(self, source: "base.Source", signatures: "base.Signatures") -> "base.Model":
         import numpy as np
 
         from isoclass.methods.shared.model import Model

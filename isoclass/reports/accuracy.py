@@ -71,7 +71,7 @@ def accuracy_report(
     }
     adjusted_overall = " +/- ".join(map(_fraction, overall.values()))
     sections = [
-        *_matrix_text(strata, matrix),
+        *matrix_text(titles, [each.name if each.code is None else str(each.code) for each in headings], matrix),
         Table.of(classes, id="d", name="", mapped="d", reference="d", users=".4f", producers=".4f").text(),
         paragraph(MATRIX_NOTE),
         listing(summary),
@@ -118,10 +118,9 @@ def _fraction(value: float) -> str:
     return "unknown" if np.isnan(value) else f"{value:.4f}"
 
 
-def _matrix_text(strata: Sequence[Heading], matrix: np.ndarray) -> list[str]:
+def matrix_text(titles: Sequence[str], tops: Sequence[str], matrix: np.ndarray) -> list[str]:
     """In as many parts as it takes to fit the page."""
-    titles = [*(each.title for each in strata), "total"]
-    tops = [*(each.name if each.code is None else str(each.code) for each in strata[: matrix.shape[1]]), "total"]
+    titles, tops = [*titles, "total"], [*tops, "total"]
     cells = np.c_[matrix, matrix.sum(1)]
     cells = np.r_[cells, cells.sum(0)[None]]
     side = Table([Column("map \\ reference")], [[title] for title in titles])

@@ -150,7 +150,7 @@ def class_report(
     table = area_table(rows).beside(Table.of(rows, significance=".3f"))
     table, text = with_bands(table, scene.data["bands"], signatures.means, "centroid")
     extra = {name: count for name, count in tallies.items() if count or name != "fill"}
-    data = scene.data | {"parameters": parameters, "outcome": as_options(model.outcome)}
+    data = scene.data | {"parameters": parameters, "outcome": as_options(model.outcome), **model.findings}
     data |= {
         "history": model.history,
         "pixels": pixels,

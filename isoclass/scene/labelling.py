@@ -34,7 +34,7 @@ def _label(
 def _with_halo(source: Source, window: Window, block: Block, halo: int) -> Block:
     """Pixels beyond the requested part count, so that it has no seam either. Those beyond the image are nodata."""
     if not halo:
-        return block
+        return replace(block, width=window.width)
     left, top, right, bottom = window.grown(halo)
     around = Window(window.left - halo, window.top - halo, window.width + 2 * halo, window.height + 2 * halo)
     pixels = np.zeros((len(block.pixels), around.height, around.width), block.pixels.dtype)

@@ -25,7 +25,7 @@ class Sites(ABC):
     path: str
     field: str | None = None  # the one that gave the classes
     digest: tuple[str, ...] = ()
-    has_polygons = False
+    has_polygons = has_features = False
 
     @abstractmethod
     def read(self, window: Window, every_point: bool = False) -> Patch | None:
@@ -34,6 +34,14 @@ class Sites(ABC):
     @abstractmethod
     def classes(self, seen: Iterable[Label], resources: Resources) -> dict[Label, MapClass]:
         """Every class in the file, given those met while reading the whole grid."""
+
+    def features(self, window: Window, at: np.ndarray) -> np.ndarray:
+        """With `has_features`, the one over each of these labelled pixels, from 0."""
+        return np.zeros(len(at), np.int64)
+
+    def feature_id(self, site: int) -> int:
+        """The number by which the file knows it."""
+        return site + 1
 
     def name_of(self, label: Label) -> str | None:
         return None

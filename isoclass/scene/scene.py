@@ -3,7 +3,6 @@
 import copy
 import os
 import shlex
-from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import reduce
@@ -242,7 +241,8 @@ class Scene(Source):
             cloud, clear = cloud + tallies["cloud"], clear + int(np.count_nonzero(np.asarray(allowed)))
         return cloud / max(cloud + clear, 1)
 
-    def waits_for_servers(self, windows: Sequence[Window]) -> bool:
+    def waits_for_servers(self) -> bool:
+        windows = self.windows() if any(band.source.raster.is_remote for band in self.bands) else []
         return any(self._stack.fetches(window) for window in windows[:: len(windows) // 8 + 1])
 
     def reserve(self, size: int) -> None:

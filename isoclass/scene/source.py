@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 
@@ -52,7 +52,7 @@ class Source(ABC):
         replace(stored, by_position=True).match(self.band_infos, range(len(self.band_infos)), self.name)
         return self
 
-    def waits_for_servers(self, windows: Sequence[Window]) -> bool:
+    def waits_for_servers(self) -> bool:
         return False
 
     def uncropped(self) -> Self:
@@ -91,11 +91,11 @@ class Source(ABC):
         return values * gains + biases
 
     def map(
-        self, task: Callable[[Self, Window], R], title: str, windows: Sequence[Window] | None = None, ahead: int = AHEAD
+        self, task: Callable[[Self, Any], R], title: str, windows: Sequence[Any] | None = None, ahead: int = AHEAD
     ) -> Iterator[R]:
-        """The results of `task` in block order. It must pickle, to run on a cluster."""
+        """The results of `task` on each block, or on other items, in order. It must pickle, to run on a cluster."""
         windows = self.windows() if windows is None else windows
-        mapped = self.resources.blocks.map_with_waits if self.waits_for_servers(windows) else self.resources.blocks.map
+        mapped = self.resources.blocks.map_with_waits if self.waits_for_servers() else self.resources.blocks.map
         return journal.track(mapped(partial(task, self), windows, ahead), title, len(windows))
 
     def from_the_middle(self) -> list[Window]:

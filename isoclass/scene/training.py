@@ -32,6 +32,13 @@ def sites_for(source: Source, given: SitesRequest | np.ndarray) -> Sites:
 
 
 def train(source: Source, sites: Sites, exclude: Sequence[str] = (), keep: bool = False) -> Signatures:
+    return train_with_labels(source, sites, exclude, keep)[0]
+
+
+def train_with_labels(
+    source: Source, sites: Sites, exclude: Sequence[str], keep: bool, advised: int = 0
+) -> tuple[Signatures, dict[Label, int]]:
+    """And each label's place among the signatures."""
     moments: dict[Label, Moments] = {}
     seen: set[Label] = set()
     contested = 0
@@ -47,10 +54,14 @@ def train(source: Source, sites: Sites, exclude: Sequence[str] = (), keep: bool 
     classes = sites.classes(seen, source.resources)
     classes = without_excluded(classes, exclude, sites.path)
     check_sizes(
-        {each: moments[label].count if label in moments else 0 for label, each in classes.items()}, source, sites.path
+        {each: moments[label].count if label in moments else 0 for label, each in classes.items()},
+        source,
+        sites.path,
+        advised=advised,
     )
     members = [Signature.of(each, moments[label]) for label, each in classes.items()]
-    return Signatures(source.band_infos, (), as_weights(source.gains), sites.digest).with_members(members)
+    signatures = Signatures(source.band_infos, (), as_weights(source.gains), sites.digest).with_members(members)
+    return signatures, {label: signatures.classes.index(each) for label, each in classes.items()}
 
 
 def without_excluded(classes: dict[Label, MapClass], exclude: Sequence[str], path: str) -> dict[Label, MapClass]:
@@ -58,7 +69,7 @@ def without_excluded(classes: dict[Label, MapClass], exclude: Sequence[str], pat
     return {label: each for label, each in classes.items() if each not in excluded}
 
 
-def check_sizes(counts: Mapping[MapClass, int], source: Source, path: str, remedy: str = "") -> None:
+def check_sizes(counts: Mapping[MapClass, int], source: Source, path: str, remedy: str = "", advised: int = 0) -> None:
     """No class may vanish, and a small one draws a warning."""
     if not any(counts.values()):
         raise FileError(f"{path} labels no valid pixel of {source.name}; check the sites, `mask` and `exclude`")
@@ -68,7 +79,7 @@ def check_sizes(counts: Mapping[MapClass, int], source: Source, path: str, remed
             f"{path}: no valid pixel of {source.name} lies in {', '.join(map(str, empty))}; "
             f"draw other sites, or go without by {words}"
         )
-    advised = ADVISED_PIXELS_PER_BAND * len(source.band_infos)
+    advised = advised or ADVISED_PIXELS_PER_BAND * len(source.band_infos)
     if small := [f"{each} has {count}" for each, count in counts.items() if count < advised]:
         journal.warn(f"{path}: {advised} training pixels a class are advised, but {', '.join(small)}{remedy}")
 

@@ -19,6 +19,8 @@ from isoclass.stats.legend import Label, MapClass, as_label, number_classes
 
 
 class VectorSites(Sites):
+    has_features = True
+
     def __init__(self, request: SitesRequest, layers: list[Layer], grid: Grid) -> None:
         self.path = request.path
         layers = [layer for layer in layers if len(layer.geometries)]
@@ -37,6 +39,7 @@ class VectorSites(Sites):
         codes = np.fromiter(map(ids.__getitem__, reading.labels), np.uint8)
         self._labels = {each.id: label for label, each in self._classes.items()}
         self.shapes = Shapes(self.path, layers, codes, grid)
+        self._feature_ids = np.concatenate([layer.ids for layer in layers])
         self.has_polygons = bool(len(self.shapes.polygons))
         if self.shapes.outside:
             journal.note(f"{self.path}: {self.shapes.outside} features lie outside the image")
@@ -59,6 +62,15 @@ class VectorSites(Sites):
         if every_point:
             at, found = np.r_[at, point_at], np.r_[found, point_codes]
         return Patch(at, found, self._labels, int(contested.sum()))
+
+    def features(self, window: Window, at: np.ndarray) -> np.ndarray:
+        features = self.shapes.burn_features(window)
+        point_at, of_points = self.shapes.points_in(window)
+        features[point_at] = np.where(features[point_at] < 0, of_points, features[point_at])
+        return features[at]
+
+    def feature_id(self, site: int) -> int:
+        return int(self._feature_ids[site])
 
     def classes(self, seen: Iterable[Label], resources: Resources) -> dict[Label, MapClass]:
         return self._classes

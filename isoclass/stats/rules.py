@@ -25,7 +25,7 @@ class Block:
     pixels: np.ndarray  # (bands, n) in scan order, C-contiguous, in the files' type
     valid: np.ndarray
     tallies: dict[str, int] = field(default_factory=dict)  # of cloud, and of pixels taken for undeclared fill
-    width: int = 0  # of its rows, for a rule that has a halo
+    width: int = 0  # of its rows, when it is to be labelled
 
     def valid_pixels(self) -> np.ndarray:
         return self.pixels if self.valid.all() else self.pixels.compress(self.valid, axis=1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,6 +10,9 @@ from isoclass.errors import UsageError
 from isoclass.stats.bands import BandInfo, conversion
 from isoclass.stats.legend import MapClass, choose_class
 from isoclass.stats.moments import Moments
+
+if TYPE_CHECKING:
+    from isoclass.stats.mixture import Mixture
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Signatures:
     members: tuple[Signature, ...]  # in order of class number
     weights: np.ndarray | None = None  # multiply the bands before distances are taken
     training: tuple[str, ...] = ()  # digests of the files of sites behind them
+    mixture: "Mixture | None" = None
 
     def __len__(self) -> int:
         return len(self.members)
@@ -100,7 +105,9 @@ class Signatures:
             for member in self.members
         )
         bands = tuple(self.bands[band] for band in chosen)
-        return replace(self, bands=bands, members=members, weights=pick(self.weights))
+        is_whole = sorted(chosen) == list(range(len(self.bands)))
+        mixture = self.mixture.reordered(list(chosen)) if self.mixture and is_whole else None
+        return replace(self, bands=bands, members=members, weights=pick(self.weights), mixture=mixture)
 
     def in_units_of(self, bands: Sequence[BandInfo]) -> "Signatures":
         """The same classes in the numbers that `bands` hold. The weights keep every distance as it was."""
@@ -120,7 +127,8 @@ class Signatures:
             return replace(moved, minimum=bounds[0], maximum=bounds[1])
 
         members, weights = tuple(map(converted, self.members)), as_weights(self.scales / np.abs(gains))
-        return replace(self, bands=tuple(bands), members=members, weights=weights)
+        mixture = self.mixture and self.mixture.converted(gains, biases)
+        return replace(self, bands=tuple(bands), members=members, weights=weights, mixture=mixture)
 
 
 def as_weights(scales: np.ndarray) -> np.ndarray | None:

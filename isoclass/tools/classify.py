@@ -81,10 +81,14 @@ def write_map(scene: Scene, model: Model, claimed: Claimed, sources: Mapping[str
         journal.note(f"{fill} pixels are taken for fill that the files do not declare; `nodata=none` keeps them")
     if (cloud := counts.tallies["cloud"]) and (clear := counts.by_class[0, :NODATA].sum()):
         _warn_of_cloud(scene, cloud / (cloud + clear))
+    absent = [str(each) for each in signatures.classes if not counts.by_class[0, each.id]]
+    if absent and signatures.mixture and sources.get("training") and scene.extent == scene.whole:
+        journal.warn(f"no pixel went to {', '.join(absent)}; draw more sites, or try `priors=equal` and `context=0`")
     share = _fitting_share(scene, signatures, in_scan_order(counts.lattice)) if model.is_supervised else None
     if claimed.signatures:
         members = [replace(each, population=int(counts.by_class[0, each.map_class.id])) for each in model.shown.members]
-        claimed.signatures.write(dump_signatures(model.shown.with_members(members), claimed.signatures.target))
+        saved = model.shown if model.is_supervised else model.shown.with_members(members)
+        claimed.signatures.write(dump_signatures(saved, claimed.signatures.target))
     parameters = model.parameters | {name: value for name, value in sources.items() if value}
     facts = describe_scene(scene, claimed.out.path)
     report = class_report(facts, parameters, model, pixel_area, counts.by_class, counts.tallies, share)

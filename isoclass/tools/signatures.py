@@ -2,6 +2,9 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from isoclass.errors import UsageError
 from isoclass.io.request import SUFFIX_FORMATS
@@ -25,7 +28,14 @@ def signatures(
     result = read_signatures(paths[0])
     for path in paths[1:]:
         result = joined(result, read_signatures(path), paths[0], path)
-    result = edited(result, edits, " and ".join(paths))
+    before, result = result, edited(result, edits, " and ".join(paths))
+    means = {member.map_class.id: member.mean for member in before.members}
+    is_intact = len(paths) == 1 and all(
+        np.array_equal(means.get(each.map_class.id, ()), each.mean) for each in result.members
+    )
+    result = replace(result, mixture=before.mixture if is_intact else None)
+    if before.mixture and not is_intact:
+        journal.warn(f"the mixture in {paths[0]} does not survive these changes; the result serves the other rules")
     if staged:
         staged.write(dump_signatures(result, staged.target, format))
     elif edits != Edits():

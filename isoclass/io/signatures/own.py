@@ -1,8 +1,19 @@
 """Our own signature file: versioned JSON at full precision."""
 
+from dataclasses import fields, replace
 from typing import Any
 
-from isoclass.io.signatures.saved_json import document_head, dump_document, field, numbers, parse_bands, parse_document
+import numpy as np
+
+from isoclass.io.signatures.saved_json import (
+    document_head,
+    dump_document,
+    field,
+    is_sane,
+    numbers,
+    parse_bands,
+    parse_document,
+)
 from isoclass.limits import MAX_CLASSES, MAX_MAGNITUDE
 from isoclass.stats.legend import MapClass, colour_text, default_colour, parse_colour
 from isoclass.stats.signatures import Signature, Signatures
@@ -27,6 +38,8 @@ def dump(signatures: Signatures) -> str:
         for member in signatures.members
     ]
     head = document_head(FORMAT, signatures.bands) | {"weights": signatures.weights, "training": signatures.training}
+    if mixture := signatures.mixture:
+        head["mixture"] = {each.name: getattr(mixture, each.name) for each in fields(mixture)}
     return dump_document(head, "classes", classes)
 
 
@@ -39,7 +52,33 @@ def parse(text: str) -> Signatures:
         except ValueError as error:
             raise ValueError(f'in entry {position} of "classes", {error}') from None
     training = tuple(map(str, field(document, "training", list | None) or ()))
-    return Signatures(parse_bands(document), tuple(members), numbers(document, "weights", required=False), training)
+    signatures = Signatures(
+        parse_bands(document), tuple(members), numbers(document, "weights", required=False), training
+    )
+    return _with_mixture(signatures, entry) if (entry := field(document, "mixture", dict | None)) else signatures
+
+
+def _with_mixture(signatures: Signatures, entry: dict[str, Any]) -> Signatures:
+    from isoclass.stats.mixture import MOST_CONTEXT, Mixture
+
+    arrays = {each.name: numbers(entry, each.name) for each in fields(Mixture) if each.name != "context"}
+    classes, (subclasses, features) = len(arrays["ids"]), np.atleast_2d(arrays["centres"]).shape[:2]
+    bands, guides = len(signatures.bands), min(len(arrays["guide_scales"]), features)
+    shapes = (
+        (classes,),
+        (bands,),
+        (features, bands),
+        (subclasses, features),
+        (classes, subclasses + 1),
+        (guides,),
+        (classes,),
+    )
+    is_sound = (
+        all(map(is_sane, arrays.values(), shapes)) and 0 <= (context := field(entry, "context", int)) <= MOST_CONTEXT
+    )
+    if not (is_sound and set(signatures.ids) <= set(arrays["ids"]) and (np.diff(arrays["ids"]) > 0).all()):
+        raise ValueError('its "mixture" does not fit its bands and classes')
+    return replace(signatures, mixture=Mixture(**arrays, context=context))
 
 
 def _member(entry: Any) -> Signature:

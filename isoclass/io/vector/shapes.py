@@ -66,7 +66,7 @@ class Shapes:
         return np.flatnonzero(is_near)
 
     def burn_features(self, window: Window) -> np.ndarray:
-        """The feature over each pixel's centre, the last where they overlap; -1 where there is none."""
+        """The feature over each pixel's centre, the last where they overlap. It is -1 elsewhere."""
         shapes = [
             (self.polygons[at].__geo_interface__, int(self.polygon_features[at])) for at in self.polygons_near(window)
         ]

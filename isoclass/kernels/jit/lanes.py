@@ -37,6 +37,11 @@ def load(array: np.ndarray, start: int) -> Lanes:
     return _padded(array, start).astype(np.float64)
 
 
+def peek(array: np.ndarray, start: int) -> Lanes:
+    """As `load`, but from float32 to narrow lanes, and with no test for the end, which must lie beyond them."""
+    return array[start + np.arange(LANES)]
+
+
 def between(array: np.ndarray, start: int, low: Any, high: Any) -> Flags:
     """low <= load(array, start) <= high, compared in the array's type, which the bounds must have."""
     return (low <= _padded(array, start)) & (_padded(array, start) <= high)

@@ -166,6 +166,11 @@ def _row(builder: Any, tile: Array, index: Any) -> Any:
     return builder.load(tile.pointer(builder, builder.mul(index, index.type(LANES))), align=4)
 
 
+@define(lanes.peek, NARROW, types.Array, types.Integer)
+def _peek(builder: Any, array: Array, start: Any) -> Any:
+    return builder.load(array.pointer(builder, start), align=4)
+
+
 @define(lanes.set_row, types.none, types.Array, types.Integer, VALUES)
 def _set_row(builder: Any, tile: Array, index: Any, value: Any) -> None:
     builder.store(value, tile.pointer(builder, builder.mul(index, index.type(LANES))), align=4)

@@ -108,11 +108,23 @@ class Method(Parameters, ABC):
 @dataclass(frozen=True, kw_only=True)
 class Supervised(Method):
     @abstractmethod
-    def _apply(self, source: "Source", signatures: "Signatures") -> "Model": ...
+    def apply(self, source: "Source", signatures: "Signatures") -> "Model": ...
 
     def _fit(self, source: "Source", given: "Signatures | None") -> "Model":
         assert given is not None
-        return self._apply(source, given)
+        return self.apply(source, given)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WithPriors(Supervised):
+    side_output: ClassVar[str] = "confidence"
+
+    priors: Any
+
+    def files(self) -> list[str]:
+        from isoclass.stats.priors import PriorTable
+
+        return [self.priors.path] if isinstance(self.priors, PriorTable) else []
 
 
 def standardize() -> bool:

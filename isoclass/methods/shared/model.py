@@ -49,6 +49,7 @@ class Model:
     history: Sequence[Mapping[str, float]] = ()
     densities: Sequence[float] | None = None  # histogram methods: each class's density over the average
     layer_names: Sequence[str] = ()  # the bands of the side output that the rule can give
+    findings: Mapping[str, Any] = field(default_factory=dict)  # more for the JSON report
     # Filled in for every method:
     command: str = ""
     is_supervised: bool = False
