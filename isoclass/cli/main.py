@@ -17,7 +17,7 @@ PURPOSES = {
     "Start with these": ("mixture", "isodata", "kmeans", "plot", "recode", "area"),
     "The other classic classifiers": ("maxlik", "mindist", "parallelepiped", "hindu"),
     "Training and signatures": ("validate", "train", "grow", "signatures", "separability"),
-    "After the map": ("majority", "accuracy"),
+    "After the map": ("majority", "sample", "accuracy", "change"),
     "Preparing images": ("scale", "pca"),
     "How many classes": ("nclasses", "dendrogram"),
     "Historical clusterers": ("fuzzy", "harmonic", "sequential", "statistical", "rgb", "ngclus", "threshold", "evolve"),

@@ -165,7 +165,7 @@ def output_named(path: str) -> RasterTarget:
 
 @dataclass(frozen=True)
 class SiteChoice:
-    field: str | None = parameter(None, "The attribute that holds the class, where there is a choice.", "NAME")
+    field: str | None = parameter(None, "The attribute that holds the class or zone, where there is a choice.", "NAME")
     layer: str | None = parameter(None, "The layer that holds the sites, where there is a choice.", "NAME")
     sites_crs: str | None = parameter(None, "The CRS of the polygons or points, such as EPSG:4326.", "CRS")
 

@@ -94,16 +94,37 @@ def _spread(pixels: np.ndarray, labels: np.ndarray, centres: np.ndarray, scales:
             total[bands] += np.sqrt(squared)
 
 
-def count_pairs(labels: np.ndarray, at: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """How often each BYTE label at positions `at` meets each BYTE code, as (256, 256)."""
-    check_shapes(n=(at, _bytes(codes)))
-    check_indices(at, _bytes(labels).size)
-    counts = np.zeros((256, 256), np.int64)
-    _count_pairs(labels.reshape(-1), at, codes, counts)
-    return counts
+def count_pairs(labels: np.ndarray, codes: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """How often each BYTE label meets each BYTE code, and the sum of any weights there, as (256, 256, 2)."""
+    check_shapes(n=(_bytes(labels), _bytes(codes), labels if weights is None else weights))
+    sums = np.zeros((256, 256, 2))
+    _count_pairs(labels, codes, np.empty(0) if weights is None else weights, sums)
+    return sums
 
 
 @kernel
-def _count_pairs(labels: np.ndarray, at: np.ndarray, codes: np.ndarray, counts: np.ndarray) -> None:
-    for place in range(len(at)):
-        counts[labels[np.uint64(at[place])], codes[place]] += 1
+def _count_pairs(labels: np.ndarray, codes: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
+    for place in range(len(labels)):
+        sums[labels[place], codes[place], 0] += 1
+        if len(weights):
+            sums[labels[place], codes[place], 1] += weights[place]
+
+
+def count_in_spans(labels: np.ndarray, spans: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """As `count_pairs`, for zones. Each row of `spans` is a zone, and where a stretch of it starts and stops."""
+    check_shapes(n=(_bytes(labels), labels if weights is None else weights), se=spans, e=np.empty(3))
+    check_indices(spans[:, 1:], len(labels) + 1)
+    check_indices(spans[:, 0], len(spans))
+    sums = np.zeros((spans[:, 0].max(initial=-1) + 1, 256, 2))
+    _count_in_spans(labels, spans, np.empty(0) if weights is None else weights, sums)
+    return sums
+
+
+@kernel
+def _count_in_spans(labels: np.ndarray, spans: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
+    for span in range(len(spans)):
+        own = sums[spans[span, 0]]
+        for place in range(spans[span, 1], spans[span, 2]):
+            own[labels[np.uint64(place)], 0] += 1
+            if len(weights):
+                own[labels[np.uint64(place)], 1] += weights[np.uint64(place)]

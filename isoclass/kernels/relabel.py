@@ -22,6 +22,11 @@ def _translate(labels: np.ndarray, table: np.ndarray, result: np.ndarray) -> Non
         result[pixel] = table[labels[pixel]]
 
 
+def translate_pairs(pairs: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """table[pairs[0], pairs[1]], all BYTE."""
+    return translate(pairs[0].astype(np.uint16) << 8 | pairs[1], table.reshape(1 << 16))
+
+
 def commonest(padded: np.ndarray, size: int, fill: bool) -> np.ndarray:
     """The commonest class in the window around each pixel. `padded` has size // 2 more pixels on every side.
 

@@ -8,11 +8,13 @@ import numpy as np
 
 from isoclass.limits import NODATA, UNCLASSIFIED
 from isoclass.reports.classes import SceneFacts, hectares_spec
-from isoclass.reports.report import WIDTH, Column, Report, Table, listing, paragraph
+from isoclass.reports.report import Column, Report, Table, listing, matrix_text, paragraph
 from isoclass.runtime import journal
 from isoclass.runtime.text import phrase
 from isoclass.scene.class_map import ClassMap
-from isoclass.stats.estimates import accuracy_of, stratified_estimates
+from isoclass.scene.patches import Sites
+from isoclass.scene.reference import StratifiedPoints, stratified_points
+from isoclass.stats.estimates import Tally, accuracy_of, stratified_estimates
 from isoclass.stats.legend import Label
 
 MATRIX_NOTE = (
@@ -24,6 +26,9 @@ ESTIMATES_NOTE = (
     "only for a random sample of points, simple or stratified by map class; polygons give a rough guide, and "
     "no margins."
 )
+STRATA_NOTE = (
+    "Area-adjusted estimates by the sample's own strata (Stehman, 2014), each with the margin of its 95% interval."
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,7 @@ class Heading:
     name: str
     ids: tuple[int, ...]  # on the map: none, or all that share the name
     counts: np.ndarray  # of the class's reference pixels, by the map's ids
+    labels: tuple[Label, ...] = ()  # by which the reference calls it
 
     @property
     def title(self) -> str:
@@ -41,14 +47,15 @@ class Heading:
 
 
 def accuracy_report(
-    command: str, facts: SceneFacts, class_map: ClassMap, headings: Sequence[Heading], has_margins: bool
+    command: str, facts: SceneFacts, class_map: ClassMap, headings: Sequence[Heading], sites: Sites
 ) -> Report:
     by_id = np.array([each.counts for each in headings]).T
     strata = [*headings, Heading(None, "unclassified", (UNCLASSIFIED,), by_id[UNCLASSIFIED])]
     matrix = np.array([by_id[list(each.ids)].sum(0) for each in strata])
     sample = accuracy_of(matrix)
-    overall, adjusted = _estimates(class_map, strata, matrix)
-    if not has_margins:  # the pixels of a polygon are no independent samples
+    points = stratified_points(class_map, sites)
+    overall, adjusted = _estimates(class_map, strata, matrix, points)
+    if sites.has_polygons:  # the pixels of a polygon are no independent samples
         overall["adjusted_overall_ci95"] = np.nan
         adjusted |= {key: values * np.nan for key, values in adjusted.items() if key.endswith("_ci95")}
     classes = [
@@ -58,6 +65,7 @@ def accuracy_report(
         for place, each in enumerate(headings)
     ]
     samples = {"counted": matrix.sum(), "unclassified": matrix[-1].sum(), "nodata": by_id[NODATA].sum()}
+    samples |= {"empty": sites.empty} if points else {}
     if not samples["unclassified"]:
         strata, matrix = strata[:-1], matrix[:-1]
 
@@ -71,11 +79,16 @@ def accuracy_report(
     }
     adjusted_overall = " +/- ".join(map(_fraction, overall.values()))
     sections = [
-        *matrix_text(titles, [each.name if each.code is None else str(each.code) for each in headings], matrix),
+        *matrix_text(
+            "map \\ reference",
+            titles,
+            [each.name if each.code is None else str(each.code) for each in headings],
+            matrix,
+        ),
         Table.of(classes, id="d", name="", mapped="d", reference="d", users=".4f", producers=".4f").text(),
         paragraph(MATRIX_NOTE),
         listing(summary),
-        paragraph(ESTIMATES_NOTE),
+        paragraph(STRATA_NOTE if points else ESTIMATES_NOTE),
         _estimates_text(classes, has_hectares=not np.isnan(adjusted["hectares"]).all()),
         listing({"adjusted overall accuracy": adjusted_overall, "hectares": class_map.pixel_area.method}),
     ]
@@ -83,25 +96,26 @@ def accuracy_report(
 
 
 def _estimates(
-    class_map: ClassMap, strata: Sequence[Heading], matrix: np.ndarray
+    class_map: ClassMap, strata: Sequence[Heading], matrix: np.ndarray, points: StratifiedPoints | None
 ) -> tuple[dict[str, float], dict[str, np.ndarray]]:
     """Area-adjusted figures for the whole map, and by class."""
     by_id = np.array([class_map.by_class[0], class_map.pixel_area.hectares(class_map.by_class)])
     pixels, hectares = np.array([by_id[:, list(each.ids)].sum(1) for each in strata]).T
     areas = pixels if np.isnan(hectares).any() else hectares
-    samples = matrix.sum(1)
-    if (missed := (samples == 0) & (areas > 0)).any():
+    tally = _by_own_strata(points, strata) if points else Tally.by_map_class(matrix, areas)
+    titles = ["a stratum"] * len(tally.areas) if points else [each.title for each in strata]
+    if (missed := (tally.drawn == 0) & (tally.areas > 0)).any():
         journal.note(
-            f"no sample lies in {phrase([each.title for each, flag in zip(strata, missed) if flag])}, so the "
-            f"area-adjusted estimates leave out that {100 * areas[missed].sum() / areas.sum():.3g}% of the map"
+            f"no sample lies in {phrase([title for title, flag in zip(titles, missed) if flag])}, so the area-adjusted "
+            f"estimates leave out that {100 * tally.areas[missed].sum() / tally.areas.sum():.3g}% of the map"
         )
-    if lone := [each.title for each, count in zip(strata, samples) if count == 1]:
+    if lone := [title for title, count in zip(titles, tally.drawn) if count == 1]:
         journal.note(f"only one sample lies in {phrase(lone)}, and intervals need two in every class of the map")
-    found = stratified_estimates(matrix, areas)
-    margins, total = found.margins, hectares[samples > 0].sum()
+    found = stratified_estimates(tally)
+    margins, total = found.margins, hectares.sum() * (1 - tally.areas[missed].sum() / tally.areas.sum())
     # Most of such a class probably lies in the part that is left out.
     for values in (found.shares, found.accuracy.producers, margins.shares, margins.producers):
-        values[missed[:-1]] = np.nan
+        values[[] if points else missed[:-1]] = np.nan
     return {"adjusted_overall": found.accuracy.overall, "adjusted_overall_ci95": margins.overall}, {
         "users_ci95": margins.users,
         "adjusted_producers": found.accuracy.producers,
@@ -114,27 +128,24 @@ def _estimates(
     }
 
 
+def _by_own_strata(points: StratifiedPoints, rows: Sequence[Heading]) -> Tally:
+    row_of = np.full(256, len(rows))
+    for place, each in enumerate(rows):
+        row_of[list(each.ids)] = place
+    column_of = {label: place for place, each in enumerate(rows) for label in each.labels}
+    mapped, true = row_of[points.ids], np.array([column_of.get(label, len(rows)) for label in points.labels])
+
+    def counted(places: np.ndarray, kept: np.ndarray) -> np.ndarray:
+        counts = np.zeros((len(points.areas), len(rows) + 1))
+        np.add.at(counts, (points.strata[kept], places[kept]), 1)
+        return counts[:, : len(rows) - 1]
+
+    on_map, drawn = points.ids != NODATA, np.bincount(points.strata, minlength=len(points.areas))
+    return Tally(points.areas, drawn, counted(true, mapped == true), counted(mapped, on_map), counted(true, on_map))
+
+
 def _fraction(value: float) -> str:
     return "unknown" if np.isnan(value) else f"{value:.4f}"
-
-
-def matrix_text(titles: Sequence[str], tops: Sequence[str], matrix: np.ndarray) -> list[str]:
-    """In as many parts as it takes to fit the page."""
-    titles, tops = [*titles, "total"], [*tops, "total"]
-    cells = np.c_[matrix, matrix.sum(1)]
-    cells = np.r_[cells, cells.sum(0)[None]]
-    side = Table([Column("map \\ reference")], [[title] for title in titles])
-    room = WIDTH - max(map(len, [*titles, side.columns[0].title]))
-    parts: list[Table] = []
-    left = 0
-    for top, values in zip(tops, cells.T):
-        width = 2 + max(len(top), len(str(values[-1])))
-        if width > left:
-            parts.append(side)
-            left = room
-        parts[-1] = parts[-1].beside(Table([Column(top, "d")], values[:, None].tolist()))
-        left -= width
-    return [part.text() for part in parts]
 
 
 def _estimates_text(classes: Sequence[Mapping[str, Any]], has_hectares: bool) -> str:

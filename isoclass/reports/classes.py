@@ -1,6 +1,7 @@
 """The report of a class image: what was read, what the method did, and a row per class."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -92,6 +93,12 @@ def area_rows(
 
 def hectares_spec(rows: Sequence[Mapping[str, Any]]) -> str:
     return ".6f" if 0 < max((row["hectares"] for row in rows), default=0) < 1 else ".2f"
+
+
+def rounded_hectares(of_a_pixel: float) -> Callable[[float], float]:
+    """To a hundredth of a pixel."""
+    digits = 2 - math.floor(math.log10(of_a_pixel)) if of_a_pixel > 0 else 0
+    return lambda hectares: round(hectares, digits)
 
 
 def area_table(rows: Sequence[Mapping[str, Any]]) -> Table:

@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from isoclass.runtime import journal
 from isoclass.runtime.text import as_options, csv_text, phrase, plain_data, printable, without_secrets
 from isoclass.version import __version__
@@ -46,6 +48,9 @@ class Table:
 
         return "\n".join("  ".join(map(aligned, row, widths, self.columns)).rstrip() for row in cells)
 
+    def __str__(self) -> str:
+        return self.text()
+
     def csv(self) -> str:
         return csv_text([[column.title for column in self.columns], *self.rows])
 
@@ -57,7 +62,7 @@ class Report:
     command: str
     data: dict[str, Any]
     facts: dict[str, Any]
-    sections: list[str]
+    sections: list[Any]  # text, or a table that is laid out only if it is shown
     table: Table
     messages: list[journal.Message] = field(default_factory=journal.recorded)
 
@@ -73,7 +78,7 @@ class Report:
             document = {"command": self.command, "version": __version__, **self.data, "messages": messages}
             return without_secrets(json.dumps(plain_data(document), indent=2)) + "\n"
         remarks = "\n".join(paragraph(message, indent="  ") for message in messages)
-        parts = [f"isoclass {self.command} {__version__}", listing(self.facts), remarks, *self.sections]
+        parts = [f"isoclass {self.command} {__version__}", listing(self.facts), remarks, *map(str, self.sections)]
         return without_secrets("\n\n".join(part for part in parts if part)) + "\n"
 
 
@@ -91,6 +96,27 @@ def paragraph(text: str, first: str = "", indent: str = "") -> str:
 def listing(facts: Mapping[str, Any]) -> str:
     width = max(map(len, facts), default=0) + 2
     return "\n".join(paragraph(phrase(value), key.ljust(width), " " * width) for key, value in facts.items())
+
+
+def matrix_text(
+    corner: str, titles: Sequence[str], tops: Sequence[str], matrix: np.ndarray, spec: str = "d"
+) -> list[str]:
+    """In as many parts as it takes to fit the page."""
+    titles, tops = [*titles, "total"], [*tops, "total"]
+    cells = np.c_[matrix, matrix.sum(1)]
+    cells = np.r_[cells, cells.sum(0)[None]]
+    side = Table([Column(corner)], [[title] for title in titles])
+    room = WIDTH - max(map(len, [*titles, side.columns[0].title]))
+    parts: list[Table] = []
+    left = 0
+    for top, values in zip(tops, cells.T):
+        width = 2 + max(len(top), len(format(values[-1], spec)))
+        if width > left:
+            parts.append(side)
+            left = room
+        parts[-1] = parts[-1].beside(Table([Column(top, spec)], values[:, None].tolist()))
+        left -= width
+    return [part.text() for part in parts]
 
 
 def number_spec(largest: float) -> str:

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from isoclass.methods.shared.cross_validation import f1_scores
-from isoclass.reports.accuracy import matrix_text
 from isoclass.reports.classes import SceneFacts
-from isoclass.reports.report import Column, Report, Table, paragraph
+from isoclass.reports.report import Column, Report, Table, matrix_text, paragraph
 from isoclass.stats.estimates import accuracy_of
 from isoclass.stats.legend import MapClass
 
@@ -54,7 +53,7 @@ def validation_report(
         f"Accuracy on sites left out in turn:\n\n{overall.text()}",
         f"The share of each class's pixels that each rule finds:\n\n{by_class.text()}",
         f"The confusion of {best}, in training pixels:",
-        *matrix_text(titles, [str(each.id) for each in classes], matrix),
+        *matrix_text("map \\ sites", titles, [str(each.id) for each in classes], matrix),
         f"{paragraph(SUSPECTS_NOTE)}\n\n{Table.of(suspects, **columns).text()}"
         if suspects
         else "No site looks more like another class than like its own.",

@@ -35,6 +35,8 @@ def without_secrets(text: str) -> str:
 
 def plain_data(value: Any) -> Any:
     """Strict JSON values: no numpy types, and null for NaN and infinity."""
+    if value is None or type(value) in (str, int):
+        return value
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):

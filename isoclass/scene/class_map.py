@@ -80,6 +80,12 @@ class ClassMap(Source):
     def windows(self, extra_bytes: int = 0) -> list[Window]:
         return self.scene.windows(extra_bytes)
 
+    def strips(self) -> list[Window]:
+        """Blocks of whole rows."""
+        _, _, width, height = self.extent
+        rows = int(np.clip(min(self.resources.memory // 64 // self.resources.blocks.workers, 1 << 21) // width, 1, 256))
+        return [Window(0, top, width, min(rows, height - top)) for top in range(0, height, rows)]
+
     def no_valid_pixel(self) -> FileError:
         return self.scene.no_valid_pixel()
 
@@ -87,13 +93,13 @@ class ClassMap(Source):
         ids = self.ids(window, keep).reshape(1, -1)[:, slice(None) if at is None else at]
         return Block(ids, ids[0] != NODATA)
 
-    def survey(self, keep: bool = False) -> None:
+    def survey(self, keep: bool = False, may_be_empty: bool = False) -> None:
         """Find and count the classes. `keep` spares a later pass over the same blocks the decoding."""
         self._by_code = {}
         for part in self.scene.map(partial(self._survey_block, keep), "Counting"):
             merge_into(self._by_code, part)
             check_class_count(len(self._by_code.keys() - {None, 0}), self.path)
-        if not self._by_code.keys() - {None}:
+        if not (may_be_empty or self._by_code.keys() - {None}):
             raise self.scene.no_valid_pixel()
         if fraction := next((code for code in self._by_code if isinstance(code, float)), None):
             raise FileError(f"{self.path} holds fractions such as {fraction}, so it is no class map; check the name")

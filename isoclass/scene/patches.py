@@ -25,6 +25,7 @@ class Sites(ABC):
     path: str
     field: str | None = None  # the one that gave the classes
     digest: tuple[str, ...] = ()
+    empty = 0  # features with no class
     has_polygons = has_features = False
 
     @abstractmethod

@@ -62,10 +62,18 @@ class PixelArea:
         labels = labels.reshape(window.height, window.width)
         if not np.isnan(weights).any():
             return np.array([counts, weigh_labels(labels, knots, weights)])
-        weights = interpolate(areas, xs, ys, np.array(window.columns) + 0.5, np.array(window.rows) + 0.5)
-        rows, columns = np.nonzero(np.isnan(weights) & (labels != NODATA))
-        weights[rows, columns] = _outlined_areas(self._grid, columns + window.left, rows + window.top)
-        return np.array([counts, np.bincount(labels.ravel(), np.nan_to_num(weights).ravel(), 256)])
+        return np.array([counts, np.bincount(labels.ravel(), self.of_pixels(window, labels != NODATA), 256)])
+
+    def of_pixels(self, window: Window, wanted: np.ndarray | bool = True) -> np.ndarray | None:
+        """Each one's hectares, in scan order; None if all have the nominal size."""
+        if self._lattice is None:
+            return None
+        ys, xs = (np.arange(*span) + 0.5 for span in window.ranges)
+        weights = interpolate(*self._lattice, xs, ys)
+        rows, columns = np.nonzero(np.isnan(weights) & wanted)
+        if len(rows):
+            weights[rows, columns] = _outlined_areas(self._grid, columns + window.left, rows + window.top)
+        return np.nan_to_num(weights, copy=False).ravel()
 
     def hectares(self, by_class: np.ndarray) -> np.ndarray:
         """From summed counts; nominal areas come from the counts, free of rounding in the sum."""
@@ -78,8 +86,8 @@ def _true_areas(grid: Grid, columns: int, rows: int) -> tuple[np.ndarray, np.nda
     ys = np.linspace(0.5, grid.height - 0.5, min(rows, grid.height)) if grid.height > 1 else np.array([0.25, 0.75])
     x, y = np.meshgrid(xs, ys)
     step = 0.2
-    across = _on_ellipsoid(grid, x + step, y) - _on_ellipsoid(grid, x - step, y)
-    down = _on_ellipsoid(grid, x, y + step) - _on_ellipsoid(grid, x, y - step)
+    across = on_ellipsoid(grid, x + step, y) - on_ellipsoid(grid, x - step, y)
+    down = on_ellipsoid(grid, x, y + step) - on_ellipsoid(grid, x, y - step)
     return np.linalg.norm(np.cross(across, down), axis=-1) / (2 * step) ** 2 / HECTARE, xs, ys
 
 
@@ -97,12 +105,12 @@ def _outlined_areas(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> np.nda
     for reach in (0.5, 0.25, 0.01):
         at = np.flatnonzero(np.isnan(areas))
         steps = ((-reach, -reach), (reach, reach), (reach, -reach), (-reach, reach))
-        a, b, c, d = (_on_ellipsoid(grid, columns[at] + 0.5 + x, rows[at] + 0.5 + y) for x, y in steps)
+        a, b, c, d = (on_ellipsoid(grid, columns[at] + 0.5 + x, rows[at] + 0.5 + y) for x, y in steps)
         areas[at] = np.linalg.norm(np.cross(b - a, d - c), axis=-1) / 8 / reach**2 / HECTARE
     return areas
 
 
-def _on_ellipsoid(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def on_ellipsoid(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
     longitude, latitude = np.radians(reproject(*apply(grid.affine, columns, rows), grid.crs, "EPSG:4326"))
     radius = WGS84_RADIUS / np.sqrt(1 - WGS84_ECCENTRICITY_SQUARED * np.sin(latitude) ** 2)
     ring, height = radius * np.cos(latitude), radius * (1 - WGS84_ECCENTRICITY_SQUARED) * np.sin(latitude)

@@ -1,6 +1,7 @@
 """Count how the classes of a map meet those of reference sites."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,11 +34,38 @@ def cross_tabulate(class_map: ClassMap, sites: Sites) -> dict[Label, np.ndarray]
     return {label: counts[label] for label in sorted_labels(counts)}
 
 
+class StratifiedPoints(NamedTuple):
+    """The labelled points of a file from `sample`. Those off the map have the id of nodata."""
+
+    labels: list[Label]
+    ids: np.ndarray
+    strata: np.ndarray
+    areas: np.ndarray  # of the strata
+
+
+def stratified_points(class_map: ClassMap, sites: Sites) -> StratifiedPoints | None:
+    if not sites.has_features or sites.has_polygons:
+        return None
+    from isoclass.scene.vector_sites import VectorSites
+
+    if not isinstance(sites, VectorSites) or not sites.strata:
+        return None
+    shapes = sites.shapes
+    ids = np.full(len(shapes.codes), NODATA, np.uint8)
+    for window in class_map.windows():
+        at, features = shapes.points_in(window)
+        if len(at):
+            ids[features] = class_map.ids(window).take(at)
+    labelled = np.flatnonzero(shapes.codes)
+    labels = [sites.labels[code] for code in shapes.codes[labelled].tolist()]
+    return StratifiedPoints(labels, ids[labelled], sites.strata.of_features[labelled], sites.strata.areas)
+
+
 def _count_block(
     class_map: ClassMap, sites: Sites, scene: Scene, window: Window
 ) -> tuple[dict[Label, np.ndarray], int]:
     patch = sites.read(window, every_point=True)
     if patch is None:
         return {}, 0
-    pairs = count_pairs(class_map.ids(window), patch.at, patch.codes)
-    return {label: pairs[:, code].copy() for code, label in patch.labels.items()}, patch.contested
+    pairs = count_pairs(class_map.ids(window).take(patch.at), patch.codes)[..., 0]
+    return {label: pairs[:, code].astype(np.int64) for code, label in patch.labels.items()}, patch.contested

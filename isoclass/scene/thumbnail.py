@@ -40,6 +40,13 @@ class Dots:
     def within(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
         """The dots over a block, and their pixels' positions in it."""
         rows, columns = self._rows - window.top, self._columns - window.left
+        if rows.shape[1] == 1 and columns.ndim == 1:  # then only the rows and columns over the block need a look
+            ys, xs = (
+                np.flatnonzero((each >= 0) & (each < size))
+                for each, size in ((rows[:, 0], window.height), (columns, window.width))
+            )
+            covered = np.broadcast_to(self._covered, (len(rows), len(columns)))[np.ix_(ys, xs)]
+            return (ys[:, None] * len(columns) + xs)[covered], (rows[ys] * window.width + columns[xs])[covered]
         inside = ((rows >= 0) & (rows < window.height)) & ((columns >= 0) & (columns < window.width)) & self._covered
         rows, columns = np.broadcast_arrays(rows, columns)
         return np.flatnonzero(inside), rows[inside] * window.width + columns[inside]
@@ -91,7 +98,12 @@ def image_thumbnail(
         )
     moments = {id: each for id, each in moments.items() if id not in (UNCLASSIFIED, NODATA)}
     gains, biases = conversion(image.band_infos, image.shown_bands)
-    shown = {band: values.reshape(ids.shape) * gains[band] + biases[band] for band, values in zip(bands, pixels)}
+    shown = dict(zip(bands, pixels.reshape(-1, *ids.shape)))
+    shown |= {
+        at: shown[at] * np.float32(gains[at]) + np.float32(biases[at])
+        for at in bands
+        if (gains[at], biases[at]) != (1, 0)
+    }
     return ImageThumbnail(shown, valid.reshape(ids.shape), moments)
 
 

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from isoclass.runtime import journal
 from isoclass.runtime.parallel import Resources
 from isoclass.scene.fields import Reading, has_class_field, read_classes
 from isoclass.scene.patches import Patch, Sites
+from isoclass.scene.strata import REFERENCE, read_strata
 from isoclass.stats.legend import Label, MapClass, as_label, number_classes
 
 
@@ -26,6 +28,9 @@ class VectorSites(Sites):
         layers = [layer for layer in layers if len(layer.geometries)]
         if not layers:
             raise FileError(f"{self.path} has no features; draw some sites")
+        self.strata = read_strata(self.path, layers[0].fields) if len(layers) == 1 else None
+        if self.strata or request.is_reference:  # a field of this name says what it is
+            request = replace(request, field=request.field or next(filter(_is_reference, layers[0].fields), None))
         reading = _read_labels(request, layers)
         self.field, self._names = reading.field, reading.names
         self._classes = number_classes({label for label in reading.labels if label is not None}, self._names, self.path)
@@ -33,11 +38,12 @@ class VectorSites(Sites):
             raise FileError(
                 f"{self.path}: every feature's class is empty; fill in the field, or choose another `field`"
             )
-        if unlabelled := reading.labels.count(None):
-            journal.warn(f"{self.path}: {unlabelled} features have an empty class, and are left out")
+        self.empty = reading.labels.count(None)
+        if self.empty:
+            journal.warn(f"{self.path}: {self.empty} features have an empty class, and are left out")
         ids = {None: 0} | {label: each.id for label, each in self._classes.items()}
         codes = np.fromiter(map(ids.__getitem__, reading.labels), np.uint8)
-        self._labels = {each.id: label for label, each in self._classes.items()}
+        self.labels = {each.id: label for label, each in self._classes.items()}
         self.shapes = Shapes(self.path, layers, codes, grid)
         self._feature_ids = np.concatenate([layer.ids for layer in layers])
         self.has_polygons = bool(len(self.shapes.polygons))
@@ -61,7 +67,7 @@ class VectorSites(Sites):
         found = codes[at]
         if every_point:
             at, found = np.r_[at, point_at], np.r_[found, point_codes]
-        return Patch(at, found, self._labels, int(contested.sum()))
+        return Patch(at, found, self.labels, int(contested.sum()))
 
     def features(self, window: Window, at: np.ndarray) -> np.ndarray:
         features = self.shapes.burn_features(window)
@@ -80,6 +86,10 @@ class VectorSites(Sites):
 
     def files(self) -> set[str]:
         return vector_files(self.path)
+
+
+def _is_reference(title: str) -> bool:
+    return title.casefold() == REFERENCE
 
 
 def _read_labels(request: SitesRequest, layers: list[Layer]) -> Reading:

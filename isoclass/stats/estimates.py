@@ -4,7 +4,9 @@ Rows are the map and columns the reference. Row i and column i are one class; an
 right nowhere, as the unclassified pixels are.
 """
 
+import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -45,23 +47,60 @@ def accuracy_of(matrix: np.ndarray) -> Accuracy:
     return Accuracy(overall, (overall - chance) / (1 - chance), right / mapped, right / true)
 
 
-@np.errstate(invalid="ignore", divide="ignore")
-def stratified_estimates(matrix: np.ndarray, areas: np.ndarray) -> Estimates:
-    """Olofsson and others (2014), with the rows as strata of the given areas. Rows with no sample are left out."""
-    samples = matrix.sum(1, keepdims=True)
-    weights = np.where(samples > 0, areas[:, None], 0)
-    weights = weights / weights.sum()
-    fractions = matrix / np.maximum(samples, 1)
-    spreads = fractions * (1 - fractions) / (samples - 1)  # the variance of each fraction
-    variances = np.where(samples > 0, weights**2 * spreads, 0)
+class Tally(NamedTuple):
+    """Sample points by stratum. The last three are (strata, classes), and count only points on the map."""
 
-    accuracy, shares = accuracy_of(weights * fractions), (weights * fractions).sum(0)
-    own, producers = np.diagonal(variances), accuracy.producers
-    others = np.where(np.eye(len(matrix), len(own)), 0, variances).sum(0)
-    margins = Margins(
-        Z_95 * np.sqrt(own.sum()),
-        Z_95 * np.sqrt(np.where(np.isnan(accuracy.users), np.nan, np.diagonal(spreads))),
-        Z_95 * np.sqrt((1 - producers) ** 2 * own + producers**2 * others) / shares,
-        Z_95 * np.sqrt(own + others),
-    )
-    return Estimates(accuracy, shares, margins)
+    areas: np.ndarray
+    drawn: np.ndarray
+    right: np.ndarray
+    mapped: np.ndarray
+    true: np.ndarray
+
+    @classmethod
+    def by_map_class(cls, matrix: np.ndarray, areas: np.ndarray) -> "Tally":
+        """With the rows as strata, as Olofsson and others (2014) have it."""
+        own = np.eye(*matrix.shape)
+        return cls(areas, matrix.sum(1), own * matrix, own * matrix.sum(1, keepdims=True), matrix)
+
+
+@np.errstate(invalid="ignore", divide="ignore")
+def stratified_estimates(tally: Tally) -> Estimates:
+    """Each figure is a ratio of two estimated areas (Stehman 2014). Strata with no point are left out."""
+    sampled = tally.drawn > 0
+    areas, drawn = tally.areas[sampled, None], tally.drawn[sampled, None]
+    right, mapped, true = (each[sampled] / drawn for each in tally[2:])
+
+    def ratio(part: np.ndarray, whole: np.ndarray, is_sparse: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """And its margin. With `is_sparse`, a stratum of one point matters only where it has some of the whole."""
+        total = (areas * whole).sum(0)
+        value = (areas * part).sum(0) / total
+        spreads = part * (1 - value) ** 2 + (whole - part) * value**2 - (part - value * whole) ** 2
+        variances = np.where(drawn > 1, areas**2 * np.maximum(spreads, 0) / (drawn - 1), np.nan)
+        return value, Z_95 * np.sqrt(np.where(is_sparse & (whole == 0), 0, variances).sum(0)) / total
+
+    on_map = true.sum(1, keepdims=True)
+    (overall,), (overall_margin,) = ratio(right.sum(1, keepdims=True), on_map)
+    (users, users_margin), (producers, producers_margin) = ratio(right, mapped, is_sparse=True), ratio(right, true)
+    shares, shares_margin = ratio(true, on_map)
+    chance = ratio(mapped, on_map)[0] @ shares
+    accuracy = Accuracy(overall, (overall - chance) / (1 - chance), users, producers)
+    return Estimates(accuracy, shares, Margins(overall_margin, users_margin, producers_margin, shares_margin))
+
+
+def sample_size(areas: np.ndarray, users: np.ndarray, margin: float) -> int:
+    """Equation 13 of Olofsson and others (2014), for the 95% margin of the overall accuracy."""
+    return math.ceil((np.average(np.sqrt(users * (1 - users)), weights=areas) * Z_95 / margin) ** 2)
+
+
+def allocate(size: int, areas: np.ndarray, most: np.ndarray, floor: int) -> np.ndarray:
+    """In proportion to the areas, but with `floor` for each stratum, as far as it has so many pixels."""
+    low, high = 0.0, size / areas[areas > 0].min()
+    for _ in range(100):
+        middle = (low + high) / 2
+        low, high = (
+            (middle, high) if np.minimum(np.maximum(middle * areas, floor), most).sum() < size else (low, middle)
+        )
+    shares = np.minimum(np.maximum(high * areas, floor), most)
+    counts = np.floor(shares + 1e-9).astype(np.int64)
+    counts[np.argsort(counts - shares, kind="stable")[: max(size - counts.sum(), 0)]] += 1
+    return counts

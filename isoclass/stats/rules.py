@@ -10,6 +10,7 @@ from isoclass.kernels.chi_square import chi_square_quantile, chi_square_tail
 from isoclass.kernels.colours import ColourTable
 from isoclass.kernels.decide import Discriminant, Metric, decide
 from isoclass.kernels.histogram import CellLabels
+from isoclass.kernels.relabel import translate, translate_pairs
 from isoclass.kernels.soft import memberships
 from isoclass.limits import NODATA, UNCLASSIFIED
 from isoclass.runtime import journal
@@ -131,6 +132,19 @@ class ThresholdRule(Rule):
         for threshold in self.thresholds:
             labels += (pixels[0] > threshold) & valid
         return Labelled(labels)
+
+
+@dataclass(frozen=True)
+class LookupRule(Rule):
+    """For the ids of one map, or of two."""
+
+    table: np.ndarray
+
+    def label(self, block: Block, with_layers: bool) -> Labelled:
+        is_single = self.table.ndim == 1
+        return Labelled(
+            translate(block.pixels[0], self.table) if is_single else translate_pairs(block.pixels, self.table)
+        )
 
 
 @dataclass(frozen=True)

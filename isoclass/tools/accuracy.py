@@ -54,7 +54,7 @@ def accuracy(request: MapRequest, reference: SitesRequest, by_number: bool, run:
             )
         parameters = {"by_number": by_number} | ({"field": sites.field} if sites.field else {})
         facts = describe_map(class_map, reference=sites.path, parameters=parameters)
-        return accuracy_report(run.command, facts, class_map, headings, has_margins=not sites.has_polygons)
+        return accuracy_report(run.command, facts, class_map, headings, sites)
 
 
 def _refuse_raw_clusters(
@@ -93,14 +93,16 @@ def _headings(class_map: ClassMap, sites: Sites, counts: Mapping[Label, np.ndarr
         labels = [label for label, match in matches.items() if match in group]
         name = group[0].name or next(filter(None, map(names.get, labels)), "")
         total = sum(map(counts.__getitem__, labels), np.zeros(256, int))
-        return Heading(class_map.codes[group[0].id], name, tuple(each.id for each in group), total)
+        return Heading(class_map.codes[group[0].id], name, tuple(each.id for each in group), total, tuple(labels))
 
     headings = list(map(heading, dict.fromkeys(tuple(class_map.namesakes(each)) for each in class_map.classes)))
     shows_labels = all(each.label in (None, class_map.codes[each.id]) for each in class_map.classes)
     for label, match in matches.items():
         if match is None and counts[label][:NODATA].any():
             is_free = shows_labels and isinstance(label, int) and label not in class_map.codes.values()
-            headings.append(Heading(label if is_free else None, names[label] or str(label), (), counts[label]))
+            headings.append(
+                Heading(label if is_free else None, names[label] or str(label), (), counts[label], (label,))
+            )
             on_nodata = f", but for the {count} samples on nodata" if (count := counts[label][NODATA]) else ""
             journal.warn(
                 f"{sites.path}: class {headings[-1].title} is not on the map, so it counts as error{on_nodata}"

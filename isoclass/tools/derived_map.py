@@ -11,6 +11,7 @@ from isoclass.io.request import RasterTarget
 from isoclass.reports.classes import area_report, area_rows, describe_map
 from isoclass.reports.report import Report
 from isoclass.scene.class_map import ClassMap
+from isoclass.scene.map_stack import MapStack
 from isoclass.stats.legend import MapClass
 from isoclass.stats.rules import Rule
 from isoclass.tools.class_image import Destination, write_class_image
@@ -25,10 +26,12 @@ def write_derived(
     out: RasterTarget,
     staged: StagedOutput,
     lineage: Lineage,
+    stack: MapStack | None = None,
 ) -> tuple[Report, Counter[str]]:
-    """The report of the new image's areas, and the rule's tallies."""
-    content = Content(source.scene.grid, command, parameters, classes=classes, lineage=lineage)
-    counts = write_class_image(source, rule, source.pixel_area, Destination(staged, out, content))
-    rows, pixels = area_rows(classes, source.pixel_area, counts.by_class)
+    """The report of the new image's areas, and the rule's tallies. With `stack`, the rule labels that."""
+    labelled = stack or source
+    content = Content(stack.grid if stack else source.scene.grid, command, parameters, classes=classes, lineage=lineage)
+    counts = write_class_image(labelled, rule, labelled.pixel_area, Destination(staged, out, content))
+    rows, pixels = area_rows(classes, labelled.pixel_area, counts.by_class)
     facts = describe_map(source, out.path, parameters=parameters)
-    return area_report(command, facts, rows, pixels, source.pixel_area), counts.tallies
+    return area_report(command, facts, rows, pixels, labelled.pixel_area), counts.tallies

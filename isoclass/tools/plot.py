@@ -1,5 +1,6 @@
 """Pictures of a class map and its classes: choose what to draw, and gather it."""
 
+import math
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -24,21 +25,26 @@ from isoclass.scene.scene import Scene
 from isoclass.scene.thumbnail import image_thumbnail, map_thumbnail, picture_grid
 from isoclass.stats.band_matching import StoredBands
 from isoclass.stats.bands import band_titles
+from isoclass.stats.colours import band_roles
+from isoclass.stats.covariance import total_covariance
 from isoclass.stats.legend import MapClass
+from isoclass.stats.moments import Moments
 from isoclass.stats.signatures import Signature, Signatures
 from isoclass.tools.plot_drawing import HEADINGS, Parameters, Subject, draw
 from isoclass.tools.run import Run
 
-FORMATS = {".png": "png", ".svg": "svg", ".html": "html", ".htm": "html"}
+FORMATS = {".png": "png", ".svg": "svg", ".pdf": "pdf", ".html": "html", ".htm": "html"}
 STDEV_OF_MAPPED = 2.0  # the extremes of a mapped class are stray pixels, whose boxes would cover the diagram
-MULTISPECTRAL_BANDS = 13
+PAGE_SIZE = 2000  # dots, to zoom into
 BYTES_PER_DOT, FREE_SIZE = 128, 800  # matplotlib's copies; smaller pictures fit beside any --memory
 
 
 def plot(request: MapRequest, out: str, image_request: SceneRequest | None, given: Parameters, run: Run) -> Report:
     format = FORMATS.get(os.path.splitext(out)[1].lower())
     if format is None:
-        raise UsageError(f"{out} is no name for a picture; give MAP, then an OUT that ends in .png, .svg or .html")
+        raise UsageError(
+            f"{out} is no name for a picture; give MAP, then an OUT that ends in .png, .svg, .pdf or .html"
+        )
     if (need := BYTES_PER_DOT * (given.size**2 - FREE_SIZE**2)) > run.resources.memory:
         raise UsageError(f"--size {given.size} needs {(need >> 20) + 1} MiB; raise --memory, or draw it smaller")
     with ExitStack() as stack:
@@ -56,8 +62,13 @@ def plot(request: MapRequest, out: str, image_request: SceneRequest | None, give
         if stored and image and given.signatures:
             stored = _for_image(stored, given.signatures, image)
         titles = image.band_titles if image else band_titles(stored.bands) if stored else []
-        chosen = _with_defaults(given, format, len(titles), image is not None, stored)
-        subject = _gather(class_map, image, stored, titles, chosen)
+        roles = _roles(image) if image else band_roles(stored.bands, total_covariance(stored)) if stored else {}
+        chosen = _with_defaults(given, format, len(titles), roles, image is not None, stored)
+        size, true_colour = chosen.size, None
+        if format == "html":
+            size = max(size, min(PAGE_SIZE, math.isqrt(run.resources.memory // BYTES_PER_DOT)))
+            true_colour = None if given.rgb else _numbers(roles, "red", "green", "blue")
+        subject = _gather(class_map, image, stored, titles, chosen, size, true_colour, format == "html")
         loading.result()
 
         more = {"image": [item.path for item in image.request.inputs], "bands": titles} if image else {}
@@ -69,13 +80,23 @@ def plot(request: MapRequest, out: str, image_request: SceneRequest | None, give
         return map_report(run.command, class_map, facts)
 
 
+def _roles(image: Scene) -> dict[str, int]:
+    window = image.from_the_middle()[0]
+    some = image.read(window, np.arange(0, window.size, window.size // 2000 + 1), keep=True).valid_pixels()
+    return band_roles(image.band_infos, Moments.of(some).covariance if some.size else np.eye(len(some)))
+
+
+def _numbers(roles: dict[str, int], *wanted: str) -> tuple[int, ...] | None:
+    return tuple(roles[role] + 1 for role in wanted) if set(wanted) <= set(roles) else None
+
+
 def _for_image(signatures: Signatures, path: str, image: Scene) -> Signatures:
     order = StoredBands(path, signatures.bands).match_all(image.band_infos, image.name).order
     return signatures.with_bands(np.argsort(order).tolist()).in_units_of(image.shown_bands)
 
 
 def _with_defaults(
-    given: Parameters, format: str, bands: int, has_image: bool, stored: Signatures | None
+    given: Parameters, format: str, bands: int, roles: dict[str, int], has_image: bool, stored: Signatures | None
 ) -> Parameters:
     possible = list(HEADINGS)[: 1 + min(bands, 2)]
     asks_scatter = ["scatter"] if given.scatter else []
@@ -87,9 +108,8 @@ def _with_defaults(
         if numbers and max(numbers) > bands:
             raise FileError(f"there is no band {max(numbers)} for {name}; choose among bands 1 to {bands}")
 
-    # Near infrared, red and green, in the band order of most sensors.
-    rgb = (4, 3, 2) if bands <= MULTISPECTRAL_BANDS else (bands // 4, bands // 8, max(bands // 14, 1))
-    rgb = {1: (1, 1, 1), 2: (2, 1, 1), 3: (1, 2, 3)}.get(bands, rgb)
+    rgb = _numbers(roles, "nir", "red", "green") or _numbers(roles, "red", "green", "blue")
+    rgb = rgb or {1: (1, 1, 1), 2: (2, 1, 1), 3: (1, 2, 3)}.get(bands, (4, 3, 2))
     is_bounded = stored and all(member.minimum is not None for member in stored.members)
     stdev = given.stdev or (None if is_bounded else STDEV_WITHOUT_BOUNDS if stored else STDEV_OF_MAPPED)
     return Parameters(
@@ -100,21 +120,29 @@ def _with_defaults(
         stdev if "scatter" in show else None,
         given.probability,
         given.signatures,
+        given.title,
     )
 
 
 def _gather(
-    class_map: ClassMap, image: Scene | None, signatures: Signatures | None, titles: Sequence[str], chosen: Parameters
+    class_map: ClassMap,
+    image: Scene | None,
+    signatures: Signatures | None,
+    titles: Sequence[str],
+    chosen: Parameters,
+    size: int,
+    true_colour: tuple[int, ...] | None,
+    is_page: bool,
 ) -> Subject:
     class_map.survey(keep=True)
     class_map.note_doubt()
     signatures = signatures and _in_map_colours(signatures, class_map.classes)
-    picture = picture_grid(class_map.scene.grid, chosen.size)
+    picture = picture_grid(class_map.scene.grid, size)
     ids = map_thumbnail(class_map, picture)
     if image is None:
         return Subject(class_map, ids, None, signatures, titles)
-    bands = sorted({number - 1 for number in (*(chosen.rgb or ()), *(chosen.scatter or ()))})
-    needs_moments = signatures is None and chosen.show != ("map",)
+    bands = sorted({number - 1 for number in (*(chosen.rgb or ()), *(chosen.scatter or ()), *(true_colour or ()))})
+    needs_moments = signatures is None and (is_page or chosen.show != ("map",))
     seen = image_thumbnail(image, class_map, picture, ids, bands, needs_moments)
     if needs_moments:
         members = [Signature.of(each, seen.moments[each.id]) for each in class_map.classes if each.id in seen.moments]
@@ -125,7 +153,7 @@ def _gather(
         ]:
             journal.warn(f"no valid pixel was sampled in {phrase(missed)}, which the diagrams lack; raise --size")
         signatures = Signatures(image.band_infos, tuple(members)).in_units_of(image.shown_bands)
-    return Subject(class_map, ids, seen, signatures, titles)
+    return Subject(class_map, ids, seen, signatures, titles, true_colour)
 
 
 def _in_map_colours(signatures: Signatures, classes: Sequence[MapClass]) -> Signatures:

@@ -1,26 +1,29 @@
 """Spectral clusters to named classes, by a table or by the vote of reference sites."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from isoclass.errors import FileError
-from isoclass.io.request import MapRequest, RasterTarget, SitesRequest
+from isoclass.io.raster.placement import Placement
+from isoclass.io.request import Input, MapRequest, RasterTarget, SitesRequest
 from isoclass.io.tables.recoding import Recoding, dump_recoding, read_recoding
-from isoclass.kernels.relabel import translate
-from isoclass.limits import UNCLASSIFIED
+from isoclass.limits import MAX_CLASSES, NODATA, UNCLASSIFIED
 from isoclass.reports.report import Report, Table, paragraph
 from isoclass.runtime import journal
 from isoclass.runtime.text import phrase
 from isoclass.scene.class_map import ClassMap, lookup_table
+from isoclass.scene.map_stack import MapStack
 from isoclass.scene.patches import Sites
 from isoclass.scene.reference import cross_tabulate
 from isoclass.scene.sites import open_sites
+from isoclass.stats.colours import coloured, is_uncoloured
 from isoclass.stats.legend import Label, MapClass, find_class, wording
-from isoclass.stats.rules import Block, Labelled, Rule
+from isoclass.stats.rules import LookupRule
 from isoclass.tools.derived_map import write_derived
 from isoclass.tools.run import Run
 
@@ -31,13 +34,26 @@ VOTES_NOTE = (
 
 
 def recode(
-    request: MapRequest, out: RasterTarget, source: str | SitesRequest, save_table: str | None, run: Run
+    request: MapRequest,
+    out: RasterTarget,
+    source: str | SitesRequest,
+    save_table: str | None,
+    over: str | None,
+    run: Run,
 ) -> Report:
-    """`source` is the path of a table, or reference sites."""
-    with ClassMap(request, run.resources) as part:
+    """`source` is the path of a table, or reference sites. The result is laid `over` another map."""
+    with ExitStack() as stack:
+        part = stack.enter_context(ClassMap(request, run.resources))
+        base = stack.enter_context(ClassMap(MapRequest((Input(over),)), run.resources)) if over else None
         whole = part.uncropped()  # sites outside a window still vote, so that its map is a cut of the whole one's
         basis = source if isinstance(source, str) else open_sites(source, whole.scene.grid)
-        run.begin([*part.scene.files(), *([basis] if isinstance(basis, str) else basis.files())])
+        run.begin(
+            [
+                *part.scene.files(),
+                *(base.scene.files() if base else ()),
+                *([basis] if isinstance(basis, str) else basis.files()),
+            ]
+        )
         staged = run.claim_image(out)
         table_output = None
         votes: dict[int, np.ndarray] = {}
@@ -49,17 +65,64 @@ def recode(
             parameters = {"reference": basis.path, "save_table": table_output.target, "field": basis.field or "none"}
             whole.survey(keep=True)
             recoding, votes = _vote(whole, basis)
-            table_output.write(dump_recoding(recoding, [whole.codes[each.id] for each in whole.classes]))
 
         targets = _targets_by_id(whole, recoding, next(iter(parameters.values())))
+        recoloured = dict(zip(recoding.classes, _in_their_clusters_colours(whole, recoding.classes, targets)))
+        recoding = Recoding(
+            [*recoloured.values()], {key: to and recoloured[to] for key, to in recoding.targets.items()}
+        )
+        if table_output:
+            table_output.write(dump_recoding(recoding, [whole.codes[each.id] for each in whole.classes]))
         table = lookup_table({id: each.id for id, each in targets.items() if each})
         training = whole.lineage.training + (() if isinstance(basis, str) else basis.digest)
         lineage = replace(whole.lineage, is_clusters=False, training=training)
-        clusters, rule = whole.through(part.scene), LookupRule(table)
-        report, _ = write_derived(run.command, clusters, rule, recoding.classes, parameters, out, staged, lineage)
+        clusters, classes, both = whole.through(part.scene), recoding.classes, None
+        if base:
+            base.survey(keep=True)
+            base.note_doubt()
+            classes, table, targets = _laid_over(base, classes, table, targets)
+            both, parameters = MapStack([clusters, base], base.scene.grid), parameters | {"over": base.path}
+            lineage = replace(base.lineage, is_clusters=False, training=(*base.lineage.training, *training))
+            if not Placement(clusters.path, clusters.scene.grid, base.scene.grid).overlaps():
+                raise FileError(f"{clusters.path} does not overlap {base.path}; check the files")
+        report, _ = write_derived(
+            run.command, clusters, LookupRule(table), classes, parameters, out, staged, lineage, both
+        )
         _add_clusters(report, whole, targets, votes)
         run.publish(table_output, staged)
         return report
+
+
+def _in_their_clusters_colours(
+    clusters: ClassMap, classes: Sequence[MapClass], targets: Mapping[int, MapClass | None]
+) -> list[MapClass]:
+    def mixed(own: MapClass) -> np.ndarray:
+        parts = [each for each in clusters.classes if targets.get(each.id) == own] or [own]
+        return np.average([each.colour for each in parts], 0, [clusters.by_class[0, each.id] + 1 for each in parts])
+
+    is_telling = not all(map(is_uncoloured, clusters.classes)) and classes
+    return coloured(classes, np.array(list(map(mixed, classes)))) if is_telling else list(classes)
+
+
+def _laid_over(
+    base: ClassMap, new: Sequence[MapClass], table: np.ndarray, targets: Mapping[int, MapClass | None]
+) -> tuple[list[MapClass], np.ndarray, dict[int, MapClass | None]]:
+    """The classes of both, joined by name; the table for pairs of ids; and each cluster's joined class."""
+    classes = {each.id: each for each in base.classes}
+    known = {wording(each.name) or each.id: each for each in reversed(base.classes)}
+    free, joined = (id for id in range(1, MAX_CLASSES + 1) if id not in classes), {}
+    for each in new:
+        if not wording(each.name) and any(wording(other.name) for other in base.classes):
+            raise FileError(f"{each} has no name, by which to join it to those of {base.path}; name it in the table")
+        if (key := wording(each.name) or each.id) not in known:
+            if not (id := next(free, 0)):
+                raise FileError(f"with those of {base.path}, there are over {MAX_CLASSES} classes; merge some")
+            known[key] = classes[id] = replace(each, id=id, label=None)
+        joined[each.id] = known[key]
+    renumbered = lookup_table({id: each.id for id, each in joined.items()})[table][:, None]
+    is_open = np.isin(renumbered, (UNCLASSIFIED, NODATA))
+    pairs = np.where(is_open, np.arange(256), renumbered).astype(np.uint8)
+    return [classes[id] for id in sorted(classes)], pairs, {id: to and joined[to.id] for id, to in targets.items()}
 
 
 def _vote(clusters: ClassMap, sites: Sites) -> tuple[Recoding, dict[int, np.ndarray]]:
@@ -119,14 +182,6 @@ def _targets_by_id(clusters: ClassMap, recoding: Recoding, source: str) -> dict[
 
 def _clusters(codes: list[Label]) -> str:
     return f"cluster{'s' if len(codes) > 1 else ''} {phrase(codes)}"
-
-
-@dataclass(frozen=True)
-class LookupRule(Rule):
-    table: np.ndarray
-
-    def label(self, block: Block, with_layers: bool) -> Labelled:
-        return Labelled(translate(block.pixels[0], self.table))
 
 
 def _add_clusters(

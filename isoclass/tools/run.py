@@ -29,12 +29,12 @@ class Run:
 
     def __init__(self, settings: Settings, resources: Resources) -> None:
         self.settings, self.resources, self.command = settings, resources, settings.command
-        self._outputs = Outputs((), settings.overwrite)
+        self.outputs = Outputs((), settings.overwrite)
         self.report_output: StagedOutput | None = None
 
     def begin(self, inputs: Iterable[str | None]) -> None:
         paths = [path for path in inputs if path]
-        self._outputs = Outputs(paths, self.settings.overwrite)
+        self.outputs = Outputs(paths, self.settings.overwrite)
         self.report_output = self.claim_side(self.settings.report_path)
 
     def begin_image(self, scene: Scene, out: RasterTarget, *other_inputs: str | None) -> StagedOutput:
@@ -44,13 +44,13 @@ class Run:
         return self.claim_image(out)
 
     def claim(self, path: str) -> StagedOutput:
-        return self._outputs.claim(path)
+        return self.outputs.claim(path)
 
     def claim_side(self, path: str | None) -> StagedOutput | None:
-        return None if path is None else self._outputs.claim(path, replace=self.settings.resuming)
+        return None if path is None else self.outputs.claim(path, replace=self.settings.resuming)
 
     def claim_image(self, target: RasterTarget, is_side: bool = False) -> StagedOutput:
-        return claim_raster(self._outputs, target, replace=is_side and self.settings.resuming)
+        return claim_raster(self.outputs, target, replace=is_side and self.settings.resuming)
 
     def guard_last_band(self, target: RasterTarget, follows_single_bands: bool) -> None:
         """Comes before `claim`, whose advice to use --overwrite would be the wrong one."""
@@ -60,10 +60,10 @@ class Run:
             protect_band_file(target.path)
 
     def publish(self, *outputs: StagedOutput | None) -> None:
-        self._outputs.publish(*outputs)
+        self.outputs.publish(*outputs)
 
     def close(self) -> None:
-        self._outputs.discard()
+        self.outputs.discard()
 
 
 Tool = Callable[[Run], Report]

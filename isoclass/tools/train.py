@@ -10,6 +10,7 @@ from isoclass.reports.signatures import signature_report
 from isoclass.scene import training
 from isoclass.scene.scene import Scene
 from isoclass.scene.sites import open_sites
+from isoclass.stats.colours import with_natural_colours
 from isoclass.tools.run import Run
 
 
@@ -21,7 +22,7 @@ def train(
         run.begin([*scene.files(), *sites.files()])
         run.guard_last_band(out, follows_single_bands=True)  # signatures never belong in a raster's place
         staged = run.claim(out.path)
-        signatures = training.train(scene, sites, exclude).in_units_of(scene.shown_bands)
+        signatures = with_natural_colours(training.train(scene, sites, exclude).in_units_of(scene.shown_bands))
         staged.write(dump_signatures(signatures, out.path))
         facts = describe_scene(scene, out.path)
         given = {"training": sites.path} | ({"field": sites.field} if sites.field else {})

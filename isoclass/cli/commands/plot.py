@@ -32,12 +32,13 @@ def plot(
         "map,profiles,scatter|all",
         parse=_kinds,
     ),
+    title: str | None = parameter(None, "A heading above the pictures.", "TEXT", parse=str),
     size: int = parameter(640, "The longer side of a picture, in dots.", "N", 200, 2000),
     rgb: tuple[int, int, int] | None = parameter(
-        None, "The bands of the composite. Default: 4,3,2 for most images.", "R,G,B", 1
+        None, "The bands of the composite. Default: near infrared, red and green.", "R,G,B", 1
     ),
     scatter: tuple[int, int] | None = parameter(
-        None, "Draw the scatter diagram of these bands. Default: 3,4 for most images.", "X,Y", 1
+        None, "Draw the scatter diagram of these bands. Default: red and near infrared.", "X,Y", 1
     ),
     stdev: float | None = parameter(
         None,
@@ -52,7 +53,7 @@ def plot(
     product: options.ProductChoice,
     running: Running,
 ) -> None:
-    """Draw a map and its classes, as PNG, SVG or one HTML page."""
+    """Draw a map and its classes, or make a page on which to name clusters."""
     from isoclass.cli.execute import execute
     from isoclass.tools import plot as tool
 
@@ -65,5 +66,5 @@ def plot(
     if under and under.window:
         raise UsageError("the picture covers the map; put the window on MAP, not on the image")
     request = replace(source.request, nodata=None) if under else source.request
-    parameters = tool.Parameters(show, size, rgb, scatter, stdev, probability, signatures)
+    parameters = tool.Parameters(show, size, rgb, scatter, stdev, probability, signatures, title)
     execute(partial(tool.plot, request, out, under, parameters), running)

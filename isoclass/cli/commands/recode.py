@@ -16,6 +16,7 @@ def recode(
     save_table: str | None = file(
         "Where --reference writes its table, for editing. Default: OUT, ending in .recode.csv."
     ),
+    over: str | None = file("Lay the result over this map, joining their classes by name."),
 ) -> None:
     """Turn spectral clusters into named classes."""
     from isoclass.cli.execute import execute
@@ -26,4 +27,4 @@ def recode(
     if table and save_table:
         raise UsageError("--save-table goes with --reference; drop it")
     basis = sites.optional(reference, "--reference") or table or ""
-    execute(partial(tool.recode, source.request, out.target, basis, save_table), running)
+    execute(partial(tool.recode, source.request, out.target, basis, save_table, over), running)

@@ -14,6 +14,15 @@ from isoclass.runtime.text import printable
 from isoclass.stats.legend import Colour, MapClass, colour_text, parse_colour
 
 CLASSES_TAG = "ISOCLASS_CLASSES"
+# Each with GDAL's numbers for its type and its use.
+TABLE_COLUMNS = [
+    ("Value", 0, 5),
+    ("Class_Names", 2, 2),
+    ("Red", 0, 6),
+    ("Green", 0, 7),
+    ("Blue", 0, 8),
+    ("Alpha", 0, 9),
+]
 
 
 def legend_tags(classes: Sequence[MapClass]) -> dict[str, str]:
@@ -35,14 +44,26 @@ def category_names(classes: Sequence[MapClass]) -> list[str]:
     return [titles.get(value, "") for value in range(max(titles) + 1)]
 
 
-def sidecar_xml(categories: Sequence[str], existing: bytes | None) -> bytes:
-    """rasterio cannot write category names, but GDAL reads them from an .aux.xml file."""
+def sidecar_xml(categories: Sequence[str], classes: Sequence[MapClass], existing: bytes | None) -> bytes:
+    """rasterio cannot write category names or an attribute table, but GDAL reads them from an .aux.xml file."""
     root = ElementTree.fromstring(existing or b"<PAMDataset/>")
     if (band := root.find("PAMRasterBand")) is None:
         band = ElementTree.SubElement(root, "PAMRasterBand", band="1")
     names = ElementTree.SubElement(band, "CategoryNames")
     for name in categories:
         ElementTree.SubElement(names, "Category").text = name
+    table, colours = (
+        ElementTree.SubElement(band, "GDALRasterAttributeTable", tableType="thematic"),
+        colour_table(classes),
+    )
+    for index, column in enumerate(TABLE_COLUMNS):
+        definition = ElementTree.SubElement(table, "FieldDefn", index=str(index))
+        for tag, text in zip(("Name", "Type", "Usage"), column):
+            ElementTree.SubElement(definition, tag).text = str(text)
+    for value, name in enumerate(categories):  # ERDAS takes a row's place for its value
+        row = ElementTree.SubElement(table, "Row", index=str(value))
+        for cell in (value, name, *colours[value]):
+            ElementTree.SubElement(row, "F").text = str(cell)
     ElementTree.indent(root)
     return ElementTree.tostring(root, encoding="unicode").encode() + b"\n"
 

@@ -164,7 +164,7 @@ class ImageWriter:
         with writing(self._staged.target):
             # GDAL keeps there what a TIFF cannot hold, such as an unusual CRS.
             existing = sidecar.read_bytes() if sidecar.exists() else None
-            sidecar.write_bytes(stored_legend.sidecar_xml(categories, existing))
+            sidecar.write_bytes(stored_legend.sidecar_xml(categories, self._content.classes, existing))
         return categories
 
     def _convert(self) -> None:

@@ -20,7 +20,7 @@ class Shapes:
     """`codes` holds a number from 1 for each feature of each layer; 0 leaves the feature out."""
 
     def __init__(self, path: str, layers: Sequence[Layer], codes: np.ndarray, grid: Grid) -> None:
-        placed = np.concatenate([_in_pixels(layer, grid) for layer in layers])
+        placed = np.concatenate([in_pixels(layer, grid) for layer in layers])
         if not _any_inside(placed, grid):
             placed = _placed_otherwise(path, layers, grid, placed)
         parts, kinds, features = simple_parts(placed)
@@ -97,7 +97,7 @@ def _rasterize(shapes: list[tuple[dict, int]], box: Window, dtype: str = "uint8"
     )
 
 
-def _in_pixels(layer: Layer, grid: Grid) -> np.ndarray:
+def in_pixels(layer: Layer, grid: Grid) -> np.ndarray:
     """Features that the image's CRS cannot show move far outside the image."""
     places, owners = coordinates(layer.geometries)
     if not len(places):
@@ -117,14 +117,14 @@ def _any_inside(geometries: np.ndarray, grid: Grid) -> bool:
 def _placed_otherwise(path: str, layers: Sequence[Layer], grid: Grid, placed: np.ndarray) -> np.ndarray:
     """Features that miss the image may be in undeclared degrees, or have their coordinates the wrong way round."""
 
-    def in_pixels(layers: Iterable[Layer]) -> np.ndarray:
-        return np.concatenate([_in_pixels(layer, grid) for layer in layers])
+    def placed_all(layers: Iterable[Layer]) -> np.ndarray:
+        return np.concatenate([in_pixels(layer, grid) for layer in layers])
 
     readings = [layers]
     extent = np.abs([total_bounds(layer.geometries) for layer in layers])
     if grid.crs and grid.crs.is_projected and not any(layer.crs for layer in layers) and (extent <= 360).all():
         readings.append([replace(layer, crs=CRS.from_epsg(4326)) for layer in layers])
-        if _any_inside(in_degrees := in_pixels(readings[1]), grid):
+        if _any_inside(in_degrees := placed_all(readings[1]), grid):
             journal.note(f"{path} gives no CRS, and meets the image only as longitude and latitude")
             return in_degrees
     for reading in readings:
@@ -132,7 +132,7 @@ def _placed_otherwise(path: str, layers: Sequence[Layer], grid: Grid, placed: np
             replace(each, geometries=moved_to(each.geometries, coordinates(each.geometries)[0][:, ::-1]))
             for each in reading
         )
-        if _any_inside(in_pixels(swapped), grid):
+        if _any_inside(placed_all(swapped), grid):
             raise FileError(
                 f"{path} meets the image only with its two coordinates swapped; x is the longitude or easting, "
                 "and y the latitude or northing, so exchange the columns or their titles"

@@ -95,9 +95,12 @@ class Method(Parameters, ABC):
         return self.completed(self._fit(source, adapted(source, path, stored) if stored else None), source)
 
     def completed(self, model: "Model", source: "Source") -> "Model":
+        from isoclass.stats.colours import with_natural_colours
+
         given = {each.name: getattr(self, each.name) for each in fields(self)}
         return replace(
             model,
+            signatures=with_natural_colours(model.signatures),
             parameters=given | model.parameters,
             command=type(self).__name__.lower(),
             is_supervised=self.is_supervised,

@@ -1,14 +1,18 @@
 """The map, beside a colour composite."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
+from isoclass.errors import FileError
 from isoclass.io.raster.grid import Grid
 from isoclass.reports.pictures.sheet import Entry, Frame, Panel
+from isoclass.scene.pixel_area import on_ellipsoid
 
 TICK_SPACING = 150
 
@@ -31,3 +35,30 @@ def _draw(colours: np.ndarray, grid: Grid, zoom: int, axes: Axes) -> None:
     for axis, dots in ((axes.xaxis, colours.shape[1]), (axes.yaxis, colours.shape[0])):
         axis.set_major_locator(MaxNLocator(zoom * dots // TICK_SPACING + 1, steps=[1, 2, 5, 10], min_n_ticks=1))
     axes.tick_params(labelsize=8)
+    if across := _metres_across(grid):
+        _draw_scale_bar(across, axes)
+
+
+def _metres_across(grid: Grid) -> float | None:
+    """On the ground, at the middle of the map."""
+    if grid.transform is None or not grid.crs or not (grid.crs.is_projected or grid.crs.is_geographic):
+        return None
+    try:
+        ends = on_ellipsoid(grid, grid.width / 2 + np.array([-0.5, 0.5]), np.full(2, grid.height / 2))
+    except FileError:  # another planet
+        return None
+    metres = float(np.linalg.norm(ends[1] - ends[0])) * grid.width
+    return metres if math.isfinite(metres) else None
+
+
+def _draw_scale_bar(across: float, axes: Axes) -> None:
+    power = 10 ** math.floor(math.log10(across / 4))
+    length = max(power * step for step in (1, 2, 5) if power * step <= across / 4)
+    backing = [withStroke(linewidth=5, foreground="white")]
+    ends = [0.04, 0.04 + length / across]
+    axes.plot(
+        ends, [0.04, 0.04], transform=axes.transAxes, color="black", lw=2.5, solid_capstyle="butt", path_effects=backing
+    )
+    text = f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m"
+    box = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
+    axes.annotate(text, (ends[0], 0.04), (2, 7), "axes fraction", "offset points", fontsize=8, bbox=box)

@@ -10,11 +10,12 @@ from isoclass.stats.legend import Colour, colour_text
 from isoclass.version import __version__
 
 STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; margin: 2em; }
-h1 { font-size: 1.5em; overflow-wrap: anywhere; }
+body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; margin: 1em min(2em, 3vw); }
+h1 { font-size: 1.3em; margin: 0.4em 0; overflow-wrap: anywhere; }
 h2 { font-size: 1.15em; margin-top: 1.5em; }
 img { max-width: 100%; }
 table { border-collapse: collapse; }
+@media (max-width: 700px) { table { display: block; overflow-x: auto; } }
 th, td { padding: 0.2em 0.8em; border-bottom: 1px solid #ddd; text-align: left; }
 .number { text-align: right; font-variant-numeric: tabular-nums; }
 .swatch { display: block; width: 1.6em; height: 1em; border: 1px solid #333; print-color-adjust: exact; }
@@ -26,6 +27,7 @@ MEDIA_TYPES = {"png": "image/png", "svg": "image/svg+xml"}
 
 def page(
     title: str,
+    workbench: str,
     pictures: Sequence[tuple[str, str, bytes]],
     table: Table,
     colours: Sequence[Colour],
@@ -44,6 +46,7 @@ def page(
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f'<meta name="generator" content="isoclass {__version__}">',
         f"<title>{_text(title)}</title>\n<style>{STYLE}</style>\n</head>\n<body>\n<h1>{_text(title)}</h1>",
+        workbench,
         *sections,
         "<h2>Details</h2>\n<dl>",
         *items,

@@ -20,7 +20,7 @@ from isoclass.stats.legend import Colour, colour_text
 DPI = 100
 FONT = "DejaVu Sans"  # comes with matplotlib
 LEFT, TOP, BOTTOM, GAP = 72, 36, 48, 20
-ENTRY_HEIGHT, SWATCH, LETTER, NOTE_WIDTH = 20, 14, 8, 58
+ENTRY_HEIGHT, SWATCH, LETTER, HEADING = 20, 14, 8, 36
 FEWEST_ROWS, LONGEST_TEXT = 24, 48
 INK = "#333333"
 STYLE: dict[Any, Any] = {
@@ -33,6 +33,7 @@ STYLE: dict[Any, Any] = {
     "axes.formatter.limits": (-5, 9),
     "axes.unicode_minus": False,
     "text.parse_math": False,  # $x$ is a name
+    "pdf.fonttype": 42,  # text stays text
     "svg.fonttype": "none",
     "svg.hashsalt": "isoclass",  # the same input gives the same file
 }
@@ -72,7 +73,11 @@ class Panel:
 
     @property
     def entry_width(self) -> int:
-        return SWATCH + GAP + max(_width(each.text) + NOTE_WIDTH * bool(each.note) for each in self.legend)
+        return (
+            SWATCH
+            + GAP
+            + max(_width(each.text) + (_width(each.note) + LETTER) * bool(each.note) for each in self.legend)
+        )
 
     @property
     def size(self) -> tuple[int, int]:
@@ -80,17 +85,22 @@ class Panel:
         return self.legend_left + legend_width, TOP + max(self.height, self.legend_rows * ENTRY_HEIGHT) + BOTTOM
 
 
-def render(panels: Sequence[Panel], format: str) -> bytes:
-    """`format` is png or svg."""
+def render(panels: Sequence[Panel], format: str, title: str | None = None) -> bytes:
+    """`format` is png, svg or pdf."""
     matplotlib.rcdefaults()
     texts = [text for panel in panels for text in (*panel.labels, *(each.text for each in panel.legend))]
-    texts += [frame.title for panel in panels for frame in panel.frames]
-    fonts = _fonts_for(printable("".join(texts))) if format == "png" else [FONT, "sans-serif"]
+    texts += [frame.title for panel in panels for frame in panel.frames] + [title or ""]
+    fonts = _fonts_for(printable("".join(texts))) if format != "svg" else [FONT, "sans-serif"]
     matplotlib.rcParams.update(STYLE | {"font.family": fonts})
 
     width, height = max(panel.size[0] for panel in panels), sum(panel.size[1] for panel in panels)
+    width, height = (
+        (max(width, LEFT + round(1.5 * LETTER * len(title))), height + HEADING) if title else (width, height)
+    )
     figure = Figure(((width + 1e-6) / DPI, (height + 1e-6) / DPI), DPI)
-    top = TOP
+    top = TOP + HEADING * bool(title)
+    if title:
+        figure.text(*_box(figure, LEFT, HEADING, 0, 0)[:2], printable(title), fontsize=14)
     for panel in panels:
         for place, frame in enumerate(panel.frames):
             axes = figure.add_axes(_box(figure, LEFT + place * (panel.width + GAP), top, panel.width, panel.height))
@@ -104,7 +114,7 @@ def render(panels: Sequence[Panel], format: str) -> bytes:
     if format == "png":
         figure.savefig(file, format=format, pil_kwargs={"compress_level": 3})
     else:
-        figure.savefig(file, format=format, metadata={"Date": None})
+        figure.savefig(file, format=format, metadata={"Date" if format == "svg" else "CreationDate": None})
     return file.getvalue()
 
 

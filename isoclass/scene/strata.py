@@ -1,0 +1,31 @@
+"""The strata that a file from `sample` records."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from isoclass.errors import FileError
+from isoclass.stats.legend import Label, as_label
+
+REFERENCE, STRATUM, AREA = "reference", "stratum", "strat_area"  # a shapefile keeps ten letters
+
+
+class Strata(NamedTuple):
+    of_features: np.ndarray
+    areas: np.ndarray
+
+
+def read_strata(path: str, fields: Mapping[str, Sequence[Label | None]]) -> Strata | None:
+    columns = {title.casefold(): values for title, values in fields.items()}
+    if STRATUM not in columns or AREA not in columns:
+        return None
+    areas: dict[Label | None, Label | None] = {}
+    for stratum, typed in dict.fromkeys(zip(columns[STRATUM], columns[AREA])):
+        area = as_label(typed.replace(",", ".")) if isinstance(typed, str) else typed
+        if stratum is None or not isinstance(area, int | float) or area <= 0 or areas.setdefault(stratum, area) != area:
+            raise FileError(
+                f"{path}: its {STRATUM} or {AREA} was changed, or points were added; restore the sample as it was drawn"
+            )
+    places = {stratum: place for place, stratum in enumerate(areas)}
+    return Strata(np.array([places[each] for each in columns[STRATUM]]), np.array(list(areas.values()), float))

@@ -1,0 +1,115 @@
+"""A stratified random sample of a map's pixels, for blind labelling."""
+
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from isoclass.errors import UsageError
+from isoclass.io.raster.grid import apply
+from isoclass.io.raster.window import Window
+from isoclass.io.request import MapRequest
+from isoclass.io.vector.point_file import claim_points, write_points
+from isoclass.kernels.counts import count_labels
+from isoclass.limits import NODATA, UNCLASSIFIED
+from isoclass.reports.classes import describe_map
+from isoclass.reports.report import Report, Table, paragraph
+from isoclass.runtime import journal
+from isoclass.scene.class_map import ClassMap
+from isoclass.scene.strata import AREA, REFERENCE, STRATUM
+from isoclass.stats.estimates import allocate, sample_size
+from isoclass.tools.run import Run
+
+
+@dataclass(frozen=True)
+class Design:
+    size: int | None
+    margin: float | None
+    expected: tuple[float, ...]
+    floor: int
+    seed: int
+
+
+def sample(request: MapRequest, out: str, design: Design, run: Run) -> Report:
+    with ClassMap(request, run.resources) as class_map:
+        run.begin(class_map.scene.files())
+        staged, grid = claim_points(run.outputs, out), class_map.scene.grid
+        class_map.survey(keep=True)
+        class_map.note_doubt()
+        ids = np.flatnonzero(class_map.by_class[0, :NODATA])
+        pixels, hectares = (
+            class_map.by_class[0, ids].astype(np.int64),
+            class_map.pixel_area.hectares(class_map.by_class)[ids],
+        )
+        areas = pixels if np.isnan(hectares).any() else hectares
+        counts = _counts(design, class_map, ids, pixels, areas)
+
+        random = np.random.default_rng(design.seed)
+        ranks = {
+            id: np.sort(random.choice(size, count, replace=False))
+            for id, size, count in zip(ids.tolist(), pixels, counts)
+        }
+        order = random.permutation(counts.sum())
+        rows, columns = np.divmod(_positions(class_map, ranks)[order], grid.width)
+        strata = np.repeat(np.arange(len(ids)), counts)[order]
+        codes = np.array([f"s{code}" for code in random.permutation(len(ids)) + 1], object)  # which tell no class
+        fields = {"point": np.arange(1, len(order) + 1, dtype=np.int32), REFERENCE: np.full(len(order), "", object)}
+        fields |= {STRATUM: codes[strata], AREA: areas[strata].astype(np.float64).round(4)}
+        write_points(staged, *apply(grid.affine, columns + 0.5, rows + 0.5), grid.crs, fields)
+        run.publish(staged)
+
+        names = {each.id: each.name for each in class_map.classes} | {UNCLASSIFIED: "unclassified"}
+        classes = [
+            {
+                "id": class_map.codes.get(id, id),
+                "name": names[id],
+                "population": size,
+                "hectares": area,
+                "points": count,
+            }
+            for id, size, area, count in zip(ids.tolist(), pixels.tolist(), hectares.tolist(), counts.tolist())
+        ]
+        table = Table.of(classes, id="d", name="", population="d", hectares=".2f", points="d")
+        facts = describe_map(class_map, out, parameters=asdict(design) | {"size": len(order)})
+        advice = f"Write each point's true class in the field {REFERENCE}, from the top; then run isoclass accuracy."
+        return Report(run.command, facts.data | {"classes": classes}, facts.text, [table, paragraph(advice)], table)
+
+
+def _counts(design: Design, class_map: ClassMap, ids: np.ndarray, pixels: np.ndarray, areas: np.ndarray) -> np.ndarray:
+    if design.size and design.size < 2 * len(ids):
+        raise UsageError(
+            f"{class_map.path} has {len(ids)} classes, and each needs two points; raise `size` to {2 * len(ids)}"
+        )
+    if len(design.expected) not in (1, len(class_map.classes)):
+        raise UsageError(f"give `expected` one value, or one for each of the {len(class_map.classes)} classes")
+    expected = np.zeros(256)
+    expected[[each.id for each in class_map.classes]] = design.expected
+    size = design.size or max(
+        sample_size(areas, expected[ids], design.margin or 1), np.minimum(pixels, design.floor).sum()
+    )
+    if size > pixels.sum():
+        journal.warn(f"{class_map.path} has only {pixels.sum()} pixels, so the sample is all of them")
+    return allocate(
+        min(size, pixels.sum()), areas, pixels, min(design.floor, size // len(ids)) if design.size else design.floor
+    )
+
+
+def _positions(class_map: ClassMap, ranks: dict[int, np.ndarray]) -> np.ndarray:
+    """Of the pixels that have these ranks among their class in scan order, class by class."""
+    strips = class_map.strips()
+    before = np.cumsum([np.zeros(256, np.int64), *class_map.map(_count_strip, "Counting", strips)], axis=0)
+    wanted = [
+        (strip, {id: own[(own >= low[id]) & (own < high[id])] - low[id] for id, own in ranks.items()})
+        for strip, low, high in zip(strips, before, before[1:])
+    ]
+    found = list(class_map.map(_find, "Drawing", wanted))
+    return np.concatenate([part[id] for id in ranks for part in found if id in part])
+
+
+def _count_strip(class_map: ClassMap, strip: Window) -> np.ndarray:
+    return count_labels(class_map.ids(strip, keep=True))
+
+
+def _find(class_map: ClassMap, wanted: tuple[Window, dict[int, np.ndarray]]) -> dict[int, np.ndarray]:
+    strip, ranks = wanted
+    ids = class_map.ids(strip).ravel() if any(map(len, ranks.values())) else None
+    return {id: np.flatnonzero(ids == id)[own] + strip.top * strip.width for id, own in ranks.items() if len(own)}
