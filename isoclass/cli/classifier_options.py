@@ -55,7 +55,9 @@ class SavingSupervision(Supervision):
 class Classifying:
     images: Images
     out: ImageOut
-    each: bool = parameter(False, "Classify each input on its own. OUT is a folder, or a pattern with {stem}.")
+    each: bool = parameter(
+        False, "Classify each input on its own. OUT is a folder, or a pattern with {stem} or {date}."
+    )
     input_list: str | None = file("As --each, with a scene on each line of this file; - is standard input.")
     skip_existing: bool = parameter(False, "Pass over scenes whose OUT exists.")
     scheduler: str | None = parameter(None, "Work on this Dask cluster.", "ADDRESS|FILE")

@@ -2,12 +2,22 @@
 
 import re
 import sys
+from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 import click
 
+from isoclass.cli.classifier_options import Classifying
 from isoclass.cli.main import COMMANDS, PURPOSES, command
+from isoclass.cli.options import Extent, ImageOut, Images, ProductChoice, Reporting, Running, SiteChoice
 
+SHARED: dict[str, tuple[Any, ...]] = {
+    "What to read": (Images, ProductChoice, Extent),
+    "Sites and zones": (SiteChoice,),
+    "What to write": (ImageOut, Reporting),
+    "Many scenes, and resources": (Classifying, Running),
+}
 _REGION = re.compile(r'(^\.\\" generated: (\w+)\n).*?(^\.\\" end\n)', re.MULTILINE | re.DOTALL)
 # No hyphenation, and ASCII hyphens and quotes, so that commands can be copied from the page.
 # The end of an example restores hyphenation from the register HY.
@@ -17,7 +27,7 @@ _STYLE = [".nr HY 0", ".nh", ".ad l", r".if \n(.g .char - \-", r".if \n(.g .char
 def refreshed(page: Path) -> str:
     """The page's text with every generated region up to date."""
     name = page.stem.removeprefix("isoclass-")
-    parts = {"head": _head, "options": _options, "commands": _commands}
+    parts = {"head": _head, "options": _options, "commands": _commands, "shared": _shared}
     return _REGION.sub(
         lambda found: found[1] + "\n".join([*parts[found[2]](name), ""]) + found[3], page.read_text("utf-8")
     )
@@ -36,13 +46,40 @@ def _head(name: str) -> list[str]:
 
 
 def _options(name: str) -> list[str]:
-    lines = [".SH OPTIONS"]
-    for param in command(name).params:
-        if isinstance(param, click.Option):
-            value = "" if param.is_flag else rf" \fI{_escaped(param.metavar or '')}\fR"
-            help = (param.help or "") + (" Required." if param.required else "")
-            lines += [".TP", rf"\fB{_escaped(', '.join(param.opts))}\fR{value}", _escaped(help)]
+    options = [param for param in command(name).params if isinstance(param, click.Option)]
+    own = [line for param in options if not _is_shared(param) for line in _entry(param)]
+    shared = ", ".join(_escaped(param.opts[-1]) for param in options if _is_shared(param))
+    return [
+        ".SH OPTIONS",
+        *own,
+        ".PP",
+        "It takes these shared options, which",
+        ".BR isoclass (1)",
+        f"explains: {shared}.",
+    ]
+
+
+def _shared(name: str) -> list[str]:
+    found = {param.name: param for each in COMMANDS for param in command(each).params if _is_shared(param)}
+    lines = [".SH SHARED OPTIONS"]
+    for title, groups in SHARED.items():
+        names = [each.name for group in groups for each in fields(group) if each.name in found]
+        lines += [f".SS {title}", *(line for each in names for line in _entry(found[each]))]
     return lines
+
+
+def _is_shared(param: click.Parameter) -> bool:
+    declared = (each for groups in SHARED.values() for group in groups for each in fields(group) if each.metadata)
+    help = getattr(param, "help", None) or ""
+    return bool(help) and any(
+        each.name == param.name and help.startswith(each.metadata["spec"].help) for each in declared
+    )
+
+
+def _entry(param: Any) -> list[str]:
+    value = "" if param.is_flag else rf" \fI{_escaped(param.metavar or '')}\fR"
+    help = (param.help or "") + (" Required." if param.required else "")
+    return [".TP", rf"\fB{_escaped(', '.join(param.opts))}\fR{value}", _escaped(help)]
 
 
 def _commands(name: str) -> list[str]:

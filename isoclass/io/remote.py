@@ -83,7 +83,7 @@ class _Troubles(logging.Handler):
         if record.thread == self._thread:
             self.has_failed |= bool(_GAVE_UP.search(text := record.getMessage()))
             if found := re.search(r"(HTTP (error|response) code|CURL error)[^']*?(?= - |'|$)", text):
-                self.texts.append(found[0])
+                self.texts.insert(0 if found[0].endswith(": 0") else len(self.texts), found[0])  # 0 tells least
 
 
 @contextmanager

@@ -11,7 +11,12 @@ from isoclass.parameters import Amount, parameter, share_of
 class Evolve(base.SampledClusterer):
     """Cluster by a genetic search that also finds the number of classes."""
 
-    minmaxcl: tuple[int, int] = base.minmaxcl(2, 20)
+    minmaxcl: tuple[int, int] | None = parameter(
+        None,
+        "The fewest and the most clusters. Default: 6,20, or from fewer if the image holds fewer.",
+        "MIN,MAX",
+        *base.CLASS_COUNT,
+    )
     min_size: Amount = parameter("1%", "Every cluster must hold this many of the sample's pixels.", "N|P%", 0)
     generations: int = parameter(20, "Generations to breed.", "N", 1, 100_000)
     population: int = parameter(20, "Sets of centres in each generation.", "N", 2, 10_000)
@@ -21,17 +26,18 @@ class Evolve(base.SampledClusterer):
         from isoclass.methods.search.breeding import Breeder
         from isoclass.methods.search.indices import measure
         from isoclass.methods.search.judging import judge, verdict, winner
-        from isoclass.methods.search.sweep import sweep
+        from isoclass.methods.search.sweep import fewest_nameable, sweep
         from isoclass.methods.shared.clusters import fit_centres, sample_points
         from isoclass.methods.shared.lloyd import trial_size
 
         points = sample_points(source, self.sample, self.standardize)
-        fewest, min_size = self.minmaxcl[0], share_of(self.min_size, points.count)
+        min_size = share_of(self.min_size, points.count)
+        fewest, asked = self.minmaxcl or (max(min(fewest_nameable(points, self.seed), points.count // min_size), 2), 20)
         refusal = MethodError(
             f"no clustering of {source.name} was found with {fewest} or more clusters of {min_size} sampled "
             "pixels each; lower `min_size` or `minmaxcl`"
         )
-        most = min(self.minmaxcl[1], points.count // min_size)
+        most = min(asked, points.count // min_size)
         if most < fewest:
             raise refusal
         least_share = min_size / points.count
@@ -49,5 +55,10 @@ class Evolve(base.SampledClusterer):
             f"Breeding began from k-means at each count, and ended at generation {self.generations}. "
             f"{verdict(finalists, best)} The history gives each generation's best on a subsample."
         )
-        derived = {"min_size": min_size, "davies_bouldin": best.partition.davies_bouldin, "mse": best.partition.mse}
+        derived = {
+            "minmaxcl": (fewest, asked),
+            "min_size": min_size,
+            "davies_bouldin": best.partition.davies_bouldin,
+            "mse": best.partition.mse,
+        }
         return fit_centres(points, best.partition.centres, self, outcome, parameters=derived, history=history)

@@ -21,7 +21,7 @@ class IsoData(base.SampledClusterer):
 
     minmaxcl: tuple[int, int] | None = parameter(
         None,
-        "The fewest and the most clusters. Default: {},{}; with `tune`, {},{}.".format(*DEFAULT_RANGE, *TUNED_RANGE),
+        "The fewest and the most clusters. Default: {},{}; with `tune`, as for evolve.".format(*DEFAULT_RANGE),
         "MIN,MAX",
         *base.CLASS_COUNT,
     )
@@ -69,6 +69,10 @@ class IsoData(base.SampledClusterer):
 
         fewest, most, first = self._counts(given)
         points = sample_points(source, self.sample, self.standardize)
+        if self.tune and not (self.minmaxcl or self.classes):
+            from isoclass.methods.search.sweep import fewest_nameable
+
+            fewest = fewest_nameable(points, self.seed)
         deviation = points.largest_deviation
         settings = Settings(
             fewest,

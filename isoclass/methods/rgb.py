@@ -1,6 +1,7 @@
 """RGB clustering: the commonest cells of a three-band histogram are the classes."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from isoclass.errors import MethodError, UsageError
 from isoclass.limits import MAX_CLASSES
@@ -8,15 +9,44 @@ from isoclass.methods.shared import base
 from isoclass.parameters import Amount, parameter, share_of
 from isoclass.runtime import journal
 
+if TYPE_CHECKING:
+    from isoclass.methods.shared.points import Points
+
+FINEST, MOST = 32, 24
+
 
 @dataclass(frozen=True, kw_only=True)
 class RGB(base.Clusterer):
     """Cluster three BYTE bands by their commonest colours."""
 
-    sections: tuple[int, int, int] = parameter(
-        (32, 32, 32), "Into how many equal parts each band's 256 grey levels are cut.", "R,G,B", 1, 256
+    sections: tuple[int, int, int] | None = parameter(
+        None,
+        f"The equal parts of each band's 256 grey levels. Default: up to {FINEST}, for at most {MOST} classes.",
+        "R,G,B",
+        1,
+        256,
     )
     min_size: Amount = parameter("0.2%", "A cell with this many pixels is a class.", "N|P%", 0)
+
+    def _derived_sections(self, points: "Points") -> tuple[int, int, int]:
+        """The finest that leave few enough classes to name."""
+        import numpy as np
+
+        from isoclass.kernels.histogram import Histogram
+        from isoclass.methods.shared.byte_histogram import byte_pixels
+
+        trial = points.subset(50_000).pixels
+        valid = np.ones(trial.shape[1], bool)
+        pixels = byte_pixels(points.source, trial, valid)
+        size = points.count if points.is_whole else points.source.extent.size
+        least = share_of(self.min_size, size) * len(valid) / size
+        for count in range(FINEST, 2, -1):
+            histogram = Histogram(Histogram.multipliers_for_sections([count] * 3), with_sums=False)
+            histogram.add_pixels(pixels, valid)
+            is_common = histogram.counts >= least
+            if is_common.sum() <= MOST and histogram.counts[is_common].sum() >= len(valid) / 2:
+                return count, count, count
+        return (FINEST,) * 3 if not is_common.any() else (3, 3, 3)
 
     def _fit(self, source: "base.Source", given: "base.Signatures | None") -> "base.Model":
         import numpy as np
@@ -31,8 +61,10 @@ class RGB(base.Clusterer):
         if len(source.band_infos) != 3:
             remedy = "choose three with `bands`" if len(source.band_infos) > 3 else "add bands, or use ngclus"
             raise UsageError(f"rgb takes three bands, and {source.name} gives {len(source.band_infos)}; {remedy}")
+        points = Points(source, standardize=self.standardize)
+        sections = self.sections or self._derived_sections(points)
         try:
-            histogram = count_cells(source, Histogram.multipliers_for_sections(self.sections), spare=SPARE_BYTES)
+            histogram = count_cells(source, Histogram.multipliers_for_sections(sections), spare=SPARE_BYTES)
         except Outgrown:
             raise MethodError(
                 f"the histogram of {source.name} outgrew `memory`; raise it, or lower `sections`"
@@ -53,7 +85,6 @@ class RGB(base.Clusterer):
         labels = np.zeros(len(histogram), np.uint8)
         labels[cells] = ids
 
-        points = Points(source, standardize=self.standardize)
         rule = ColourRule(
             histogram.labelled(labels), Discriminant(ids, centres * points.scales, points.scales, Metric.CITYBLOCK)
         )
@@ -64,5 +95,12 @@ class RGB(base.Clusterer):
         )
         densities = (counts[cells] / counts.mean()).tolist()
         return fit_by_rule(
-            points, centres, rule, "cell", self, outcome, parameters={"min_size": least}, densities=densities
+            points,
+            centres,
+            rule,
+            "cell",
+            self,
+            outcome,
+            parameters={"sections": sections, "min_size": least},
+            densities=densities,
         )

@@ -28,15 +28,25 @@ def band_roles(bands: Sequence[BandInfo], covariance: np.ndarray) -> dict[str, i
             roles[role] = min(gaps, key=gaps.__getitem__)
     if any(band.centre for band in bands) or len(bands) < 3:
         return roles
-    if len(bands) == 3:
-        return {"red": 0, "green": 1, "blue": 2}
+    deviations = np.sqrt(np.maximum(np.diag(covariance), 1e-150))
+    likeness = covariance / np.outer(deviations, deviations)
+    if len(bands) == 3:  # near infrared, at either end, is unlike the two others
+        lean = likeness[0, 1] - likeness[1, 2]
+        order = (
+            ("green", "red", "nir")
+            if lean > 0.3
+            else ("nir", "red", "green")
+            if lean < -0.3
+            else ("red", "green", "blue")
+        )
+        return {role: at for at, role in enumerate(order)}
     numbers = {band.number: at for at, band in enumerate(bands)}
     if {"B2", "B3", "B4", "B8"} <= set(numbers) and ("B8A" in numbers or "B5" not in numbers):  # Sentinel-2's
         return dict(zip(ROLES, (numbers[each] for each in ("B2", "B3", "B4", "B8"))))
     # In the order of wavelength, near infrared begins where the bands stop following those just before them.
-    gap, deviations = max(len(bands) // 20, 1), np.sqrt(np.maximum(np.diag(covariance), 1e-300))
+    gap = max(len(bands) // 20, 1)
     later = range(min(max(2, 3 * gap), len(bands) - 1), max(min(len(bands), 5), len(bands) // 3))
-    nir = min(later, key=lambda at: covariance[at, at - gap] / deviations[at] / deviations[at - gap])
+    nir = min(later, key=lambda at: likeness[at, at - gap])
     return {"blue": max(nir - 3 * gap, 0), "green": max(nir - 2 * gap, 0), "red": nir - gap, "nir": nir}
 
 

@@ -8,7 +8,7 @@ from isoclass.io.publish import StagedOutput
 from isoclass.io.request import SceneRequest
 from isoclass.methods.search.indices import Silhouette
 from isoclass.methods.search.recommend import INDICES, best_counts, recommend
-from isoclass.methods.search.sweep import sweep
+from isoclass.methods.search.sweep import fewest_nameable, sweep
 from isoclass.methods.shared.base import Sample
 from isoclass.methods.shared.clusters import dark_to_bright, sample_points
 from isoclass.reports.classes import describe_scene, parameters_text
@@ -39,6 +39,7 @@ def nclasses(request: SceneRequest, parameters: Parameters, plot: str | None, ru
         picture = claim_picture(plot, run)
         points = sample_points(scene, parameters.sample, parameters.standardize)
         partitions = sweep(points, parameters.minmaxcl, parameters.seed, parameters.method)
+        fewest = fewest_nameable(points, parameters.seed)
         used = asdict(parameters) | {"sample": points.count}
         facts = describe_scene(scene)
 
@@ -56,7 +57,7 @@ def nclasses(request: SceneRequest, parameters: Parameters, plot: str | None, ru
         for each in partitions
     ]
     best = best_counts(rows)
-    recommended, reason = recommend(partitions, best)
+    recommended, reason = recommend(partitions, best, fewest)
     if len(rows) > 1 and recommended == parameters.minmaxcl[1]:
         reason += " That is the top of the range, so raise MINMAXCL to see whether there are more."
     if picture:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -45,6 +46,8 @@ def examples(page):
     "page", [page for page in [*PAGES, ROOT / "README.md"] if examples(page)], ids=lambda page: page.stem
 )
 def test_examples_run(page):
+    if page.stem == "isoclass-gdal" and not shutil.which("gdal_sieve.py"):
+        pytest.skip("GDAL's tools are not installed")
     Path("testdata").symlink_to(ROOT / "testdata")
     environment = os.environ | {"PATH": f"{Path(ISOCLASS).parent}{os.pathsep}{os.environ['PATH']}"}
     script = "\n".join(examples(page))

@@ -137,7 +137,7 @@ def test_two_runs_with_one_output(large, overwrite):
     first.communicate()
     assert first.returncode == (0 if overwrite else 1) and sorted(contents()) == ["out.tif", "out.tif.aux.xml"]
     classes = 40 if overwrite else 3
-    assert read("out.tif").max() == classes == Path("out.tif.aux.xml").read_text().count(">Class ")
+    assert read("out.tif").max() == classes == Path("out.tif.aux.xml").read_text().count("<Category>Class ")
 
 
 def test_stale_sidecars_go():

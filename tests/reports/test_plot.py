@@ -101,7 +101,7 @@ def test_the_page_stands_alone_and_names_stay_text():
     assert not run("plot", own_map("map.tif", ids, AWKWARD_NAMES), "out.html", "--image", image).stderr
     text = Path("out.html").read_text("utf-8")
     assert [source[:5] for source in re.findall(r'(?:src|href)="([^"]*)', text)] == ["data:"] * 3
-    assert not re.search("<script|<b>|<i>", text)
+    assert text.count("<script") == text.count("</script") == 2 and not re.search("<b>|<i>", text)
     assert [unescape(cell) for cell in re.findall(r"<td>([^<]+)</td>", text)] == AWKWARD_NAMES
     assert text.count(">0.540000<") == 6
     for diagram in embedded(text, r"svg\+xml"):
@@ -137,7 +137,7 @@ def test_without_matplotlib():
 
 def test_refusals(halves):
     path, image = plain_map("map.tif", halves[0]), write("image.tif", halves[1])
-    assert ".png, .svg or .html" in refusal("plot", path, "out.jpg", status=2)
+    assert ".png, .svg, .pdf or .html" in refusal("plot", path, "out.jpg", status=2)
     assert "--image or --signatures" in refusal("plot", path, "out.png", "--show", "scatter", status=2)
     assert "no band 4" in refusal("plot", path, "out.png", "--image", image, "--rgb", "4,3,2")
     assert "raise --memory" in refusal("plot", path, "out.png", "--size", 2000, "--memory", "64M", status=2)

@@ -1,4 +1,4 @@
-"""NodataRule indices of the clusters that a set of centres cuts out. Each cluster is measured about its own mean."""
+"""Validity indices of the clusters that a set of centres cuts out. Each cluster is measured about its own mean."""
 
 from dataclasses import dataclass
 

@@ -35,8 +35,11 @@ def knee(counts: Sequence[int], errors: Sequence[float]) -> int | None:
     return counts[1 + int(np.diff(headings).argmax())]
 
 
-def recommend(partitions: Sequence[Partition], best: Mapping[str, int | None]) -> tuple[int, str]:
+def recommend(partitions: Sequence[Partition], best: Mapping[str, int | None], fewest: int) -> tuple[int, str]:
     count, reason = _choose(partitions, best)
+    if count < fewest <= len(partitions[-1]):
+        coarse, count = count, next(len(each) for each in partitions if len(each) >= fewest)
+        reason = f"The indices favour {coarse}, which parts only the broadest kinds of ground; the image holds more."
     if names := [TITLES[name] for name, favoured in best.items() if favoured == count and len(partitions) > 1]:
         reason += f" It is marked by {', '.join(names[:-1])}{' and ' if names[1:] else ''}{names[-1]}."
     return count, reason

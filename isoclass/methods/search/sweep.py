@@ -1,16 +1,22 @@
 """One sample clustered at every count of a range."""
 
+from functools import cache
+
 from isoclass.errors import MethodError
 from isoclass.methods.fuzzy import Fuzzy
 from isoclass.methods.harmonic import Harmonic
 from isoclass.methods.kmeans import KMeans
-from isoclass.methods.search.indices import Partition, measure
-from isoclass.methods.shared.lloyd import run_lloyd
+from isoclass.methods.search.indices import SEPARATE, Partition, measure
+from isoclass.methods.shared.lloyd import TRIAL_PIXELS, run_lloyd
 from isoclass.methods.shared.points import Points
 from isoclass.methods.shared.soft_means import refine_softly
 from isoclass.methods.shared.starts import best_start
 from isoclass.runtime import journal
 from isoclass.runtime.text import counted
+
+NAMEABLE = 6
+SETTLED = 0.72  # of the MSE, left by doubling the count; round clusters keep more, and real scenes less
+FAR_APART = 0.2  # an overlap that land and water do not reach
 
 # With their defaults, so that a count gets the clusters that its own command would give.
 KMEANS = KMeans()
@@ -21,6 +27,23 @@ def kmeans_at(points: Points, count: int, seed: int) -> Partition:
     start = best_start(points, count, KMEANS.restarts, seed)
     result = run_lloyd(points, start, KMEANS.iterations, KMEANS.change)
     return measure(points, result.centres, result.final)
+
+
+def fewest_nameable(points: Points, seed: int = 0) -> int:
+    """The fewest clusters that a default should give. Indices alone end at land and water on most real scenes.
+
+    Fewer than NAMEABLE will do only where the pixels hold no more: twice as many clusters then gain little.
+    """
+    trial = points.subset(TRIAL_PIXELS, seed)
+    at = cache(lambda count: kmeans_at(trial, count, seed))
+    for count in range(2, NAMEABLE):
+        finer = at(2 * count)
+        if len(finer) < 2 * count or finer.mse > SETTLED * at(count).mse:
+            return min(count, max(len(finer), 2))
+        # Halving a long cluster gains much, as does halving any in one or two bands. There, gaps must tell.
+        if at(count).overlap < (FAR_APART if len(points.scales) > 2 else SEPARATE):
+            return count
+    return NAMEABLE
 
 
 def sweep(points: Points, minmaxcl: tuple[int, int], seed: int, method: str = "kmeans") -> list[Partition]:

@@ -9,6 +9,7 @@ from isoclass.kernels.counts import count_labels
 from isoclass.kernels.decide import Discriminant, decide
 from isoclass.kernels.hills import find_hills, join_hills
 from isoclass.kernels.histogram import Histogram
+from isoclass.methods.search.sweep import NAMEABLE, fewest_nameable
 from isoclass.methods.shared.byte_histogram import SPARE_BYTES, byte_pixels, histogram_that_fits
 from isoclass.methods.shared.points import Points
 from isoclass.parameters import Amount, share_of
@@ -21,6 +22,7 @@ FEW_CELLS = 256
 DEEP = 0.4  # the highest pass, as a share of the lower peak
 NOISE = 3  # deviations of the difference between two counts
 DOMINANT = 0.6  # of the pixels
+NARROWINGS = 4
 LANDMARKS = 2048
 WIDEST_TOOTH_GAP, LEVELS_PER_CELL = 8, 3
 FEWER_BANDS = "use fewer bands (`bands`, or isoclass pca and then scale)"
@@ -98,12 +100,30 @@ def survey(points: Points, widths: tuple[int, int, int] | None, min_size: Amount
         )
 
     first = at(initial)
+    if widths is None and len(first.clusters) < min(NAMEABLE, classes) and len(points.scales) > 2:
+        return _narrowed(first, points, min_size, min(fewest_nameable(points), classes))
     found = len(first.clusters)
     retry = widest if not 0 < found <= classes else narrowest if found == 1 < classes else initial
     if retry == initial or first.width != initial:
         return [first]
     journal.note(f"{first}; retrying at width {retry}")
     return [first, at(retry)]
+
+
+def _narrowed(first: Landscape, points: Points, min_size: Amount, fewest: int) -> list[Landscape]:
+    """Let shallow valleys count, and then narrow the cells, until there are enough clusters."""
+    attempts = [first]
+    for width in [each for each in WIDTHS if each <= first.width][:NARROWINGS] if len(first.clusters) < fewest else ():
+        found = (
+            (first.histogram, width)
+            if width == first.width
+            else histogram_that_fits(points.source, width, first.width, with_sums=False, spare=SPARE_BYTES)
+        )
+        if len((attempt := Landscape(*found, min_size, joins_shallow=False)).clusters) > len(attempts[-1].clusters):
+            attempts.append(attempt)
+        if len(attempt.clusters) >= fewest:
+            break
+    return attempts
 
 
 def _derived_width(points: Points) -> int:

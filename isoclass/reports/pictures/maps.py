@@ -6,15 +6,14 @@ from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
 from isoclass.errors import FileError
 from isoclass.io.raster.grid import Grid
-from isoclass.reports.pictures.sheet import Entry, Frame, Panel
+from isoclass.reports.pictures.sheet import INK, Entry, Frame, Panel
 from isoclass.scene.pixel_area import on_ellipsoid
 
-TICK_SPACING = 150
+TICK_SPACING, BAR_DROP = 150, 35
 
 
 def map_panel(pictures: Sequence[tuple[str, np.ndarray]], grid: Grid, size: int, legend: Sequence[Entry]) -> Panel:
@@ -54,11 +53,8 @@ def _metres_across(grid: Grid) -> float | None:
 def _draw_scale_bar(across: float, axes: Axes) -> None:
     power = 10 ** math.floor(math.log10(across / 4))
     length = max(power * step for step in (1, 2, 5) if power * step <= across / 4)
-    backing = [withStroke(linewidth=5, foreground="white")]
-    ends = [0.04, 0.04 + length / across]
-    axes.plot(
-        ends, [0.04, 0.04], transform=axes.transAxes, color="black", lw=2.5, solid_capstyle="butt", path_effects=backing
-    )
+    below = -BAR_DROP / axes.bbox.height  # under the coordinates, where it hides nothing
+    line = {"transform": axes.transAxes, "color": INK, "lw": 2.5, "solid_capstyle": "butt", "clip_on": False}
+    axes.plot([0, length / across], [below, below], scalex=False, scaley=False, **line)  # type: ignore[arg-type]
     text = f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m"
-    box = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
-    axes.annotate(text, (ends[0], 0.04), (2, 7), "axes fraction", "offset points", fontsize=8, bbox=box)
+    axes.text(length / across, below, f" {text}", transform=axes.transAxes, fontsize=8, va="center")
