@@ -5,7 +5,19 @@ from graphlib import TopologicalSorter
 
 from support import ROOT
 
-LAYERS = ["errors", "limits", "version", "parameters", "runtime", "kernels", "stats", "io", "scene", "methods"]
+LAYERS = [
+    "errors",
+    "limits",
+    "version",
+    "records",
+    "parameters",
+    "runtime",
+    "kernels",
+    "stats",
+    "io",
+    "scene",
+    "methods",
+]
 LAYERS += ["reports", "tools", "cli"]
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path

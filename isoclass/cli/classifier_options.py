@@ -1,15 +1,16 @@
 """The options that classifiers share."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from isoclass.cli import options
 from isoclass.cli.options import ImageOut, Images, Running, SiteChoice, file
 from isoclass.errors import UsageError
 from isoclass.io.request import Job
 from isoclass.parameters import parameter
+from isoclass.records import keyword_record, record
 
 
-@dataclass(frozen=True)
+@record
 class Clustering:
     save_signatures: str | None = file("Save the clusters, to apply them to other scenes.")
 
@@ -17,7 +18,7 @@ class Clustering:
         return replace(job, save_signatures=self.save_signatures)
 
 
-@dataclass(frozen=True)
+@record
 class ClusteringFromMeans(Clustering):
     signatures: str | None = file("Start from the means of these signatures.")
     by_position: bool = options.by_position()
@@ -26,7 +27,7 @@ class ClusteringFromMeans(Clustering):
         return replace(super().added_to(job), signatures=self.signatures, by_position=self.by_position)
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_record
 class Supervision:
     training: str | None = options.training()
     signatures: str | None = file("Saved signatures, in place of --training.")
@@ -41,7 +42,7 @@ class Supervision:
         )
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_record
 class SavingSupervision(Supervision):
     save_signatures: str | None = file("Save the whole model, to apply it to other scenes.")
 
@@ -51,7 +52,7 @@ class SavingSupervision(Supervision):
         return replace(super().added_to(job), save_signatures=self.save_signatures)
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_record
 class Classifying:
     images: Images
     out: ImageOut

@@ -1,6 +1,6 @@
 """Options that commands share, so that a name means one thing everywhere."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Literal
 
 import click
@@ -11,6 +11,7 @@ from isoclass.errors import UsageError
 from isoclass.io.request import Format, Input, MapRequest, MaskRequest, RasterTarget, SceneRequest, SitesRequest
 from isoclass.limits import DEFAULT_MEMORY
 from isoclass.parameters import REQUIRED, parameter
+from isoclass.records import keyword_record, record
 
 Bands = tuple[int | str, ...] | None
 
@@ -41,7 +42,7 @@ def by_position() -> bool:
     return parameter(False, "Pair the bands with the saved ones as they stand, whatever their names.")
 
 
-@dataclass(frozen=True)
+@record
 class Extent:
     """The part of an image to work on."""
 
@@ -112,13 +113,13 @@ def _image(word: str) -> tuple[Input, tuple[int, ...] | None]:
         raise UsageError(f"{word}: {error}") from None
 
 
-@dataclass(frozen=True)
+@record
 class ProductChoice:
     keep_clouds: bool = parameter(False, "Do not apply a product's cloud mask.")
     resolution: Literal[10, 20, 60] | None = parameter(None, "Use these files of a Sentinel-2 L2A product, in metres.")
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_record
 class Images:
     inputs: tuple[str, ...] = argument("IN...", ())
     bands: Bands = bands("stack")
@@ -137,7 +138,7 @@ def zero() -> Zero:
     return parameter(None, "What 0 means in another program's map. Default: by its class names and nodata value.")
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_record
 class Map:
     map: str = argument("MAP")
     zero: Zero = zero()
@@ -148,7 +149,7 @@ class Map:
         return MapRequest(**vars(self.extent.request((self.map,))), zero=self.zero)
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_record
 class ImageOut:
     out: str = argument("OUT")
     format: Format | None = parameter(None, "The format of OUT. Default: by its extension, else GTiff.", short="-f")
@@ -163,7 +164,7 @@ def output_named(path: str) -> RasterTarget:
     return RasterTarget(path, by_position="OUT" not in click.get_current_context().meta.get(NAMED, ()))
 
 
-@dataclass(frozen=True)
+@record
 class SiteChoice:
     field: str | None = parameter(None, "The attribute that holds the class or zone, where there is a choice.", "NAME")
     layer: str | None = parameter(None, "The layer that holds the sites, where there is a choice.", "NAME")
@@ -173,7 +174,7 @@ class SiteChoice:
         return SitesRequest(path, self.field, self.layer, self.sites_crs)
 
     def optional(self, path: str | None, flag: str) -> SitesRequest | None:
-        if path is None and self != SiteChoice(None, None, None):
+        if path is None and any(vars(self).values()):
             raise UsageError(f"--field, --layer and --sites-crs go with {flag}; drop them, or add it")
         return None if path is None else self.request(path)
 
@@ -182,7 +183,7 @@ def training(default: Any = None) -> Any:
     return file("Training sites: a label raster, polygons or points.", default)
 
 
-@dataclass(frozen=True)
+@record
 class Reporting:
     print: str = parameter(
         "TERM", "Where the report goes: standard output, the lp spooler, a file, or nowhere.", "TERM|LP|FILE|--"
@@ -202,7 +203,7 @@ class Reporting:
         return "json" if self.json else "csv" if self.csv else "text"
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_record
 class Running:
     threads: int | None = parameter(
         None, "Threads to work in. Default: the cores that may be used.", "N", 1, 1024, short="-j"

@@ -1,7 +1,8 @@
 """What a user asks to read. Free of heavy imports, since the command line builds it."""
 
-from dataclasses import dataclass
 from typing import Literal, get_args
+
+from isoclass.records import record
 
 Format = Literal["GTiff", "COG", "ENVI", "HFA", "PCIDSK", "PNG"]
 FORMATS = get_args(Format)
@@ -9,13 +10,13 @@ SUFFIX_FORMATS = {".tif": "GTiff", ".tiff": "GTiff", ".img": "HFA", ".pix": "PCI
 SUFFIX_FORMATS |= dict.fromkeys((".dat", ".envi", ".bsq", ".bil", ".bip"), "ENVI")
 
 
-@dataclass(frozen=True)
+@record
 class Input:
     path: str
     bands: tuple[int | str, ...] | None = None  # of this file, by name or from 1
 
 
-@dataclass(frozen=True)
+@record
 class MaskRequest:
     path: str
     values: tuple[int, ...] = ()
@@ -23,7 +24,7 @@ class MaskRequest:
     band: int | str | None = None
 
 
-@dataclass(frozen=True)
+@record
 class SceneRequest:
     inputs: tuple[Input, ...]
     bands: tuple[int | str, ...] | None = None  # of the stack
@@ -35,12 +36,12 @@ class SceneRequest:
     resolution: int | None = None
 
 
-@dataclass(frozen=True)
+@record
 class MapRequest(SceneRequest):
     zero: Literal["class", "unclassified"] | None = None  # overrules what the file suggests
 
 
-@dataclass(frozen=True)
+@record
 class SitesRequest:
     """Training, reference or seed sites: a label raster, polygons or points."""
 
@@ -51,7 +52,7 @@ class SitesRequest:
     is_reference: bool = False  # such a file may hold the map's own classes beside the true ones
 
 
-@dataclass(frozen=True)
+@record
 class RasterTarget:
     path: str
     format: str | None = None
@@ -59,7 +60,7 @@ class RasterTarget:
     by_position: bool = True  # False if the user named it as OUT=
 
 
-@dataclass(frozen=True)
+@record
 class Job:
     """The files of a classifier's run, apart from its image."""
 

@@ -1,6 +1,6 @@
 """The one kernel behind the nearest-centre, Gaussian and box rules, in fitting and labelling alike."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -11,8 +11,9 @@ from isoclass.kernels.jit.lanes import LANES, Lanes, any_set, load, row, scratch
 from isoclass.kernels.jit.native import Fixed, check_shapes, helper, kernel, unrolled
 from isoclass.kernels.screen import Screen, in_box
 from isoclass.limits import NODATA, UNCLASSIFIED
+from isoclass.records import record
 
-SCREENED_VALUES = 1 << 20  # fewer do not repay loading a second kernel
+SCREENED_WORK = 1 << 23  # values times classes; less does not repay the screen's setting up
 
 
 class Metric(IntEnum):
@@ -24,7 +25,7 @@ class Metric(IntEnum):
     ORDER = 5  # 0, so that the first class wins
 
 
-@dataclass(frozen=True)
+@record
 class Discriminant:
     """The class with the lowest distance + penalty wins a pixel; ties go to the first.
 
@@ -85,7 +86,8 @@ class Decision(NamedTuple):
 def decide(discriminant: Discriminant, pixels: np.ndarray, valid: np.ndarray, with_distances: bool = False) -> Decision:
     """Label `pixels` (bands, n)."""
     is_narrow = np.can_cast(pixels.dtype, np.float32)
-    if not with_distances and is_narrow and pixels.size >= SCREENED_VALUES and (screen := discriminant.screen):
+    is_large = pixels.size * len(discriminant.ids) >= SCREENED_WORK
+    if not with_distances and is_narrow and is_large and (screen := discriminant.screen):
         labels, doubtful, overlaps = screen.label(pixels, valid, discriminant.boxes_as(pixels.dtype))
         labels[doubtful] = _decide_exactly(discriminant, pixels.take(doubtful, axis=1), valid[doubtful], False).labels
         return Decision(labels, np.empty(0), overlaps)

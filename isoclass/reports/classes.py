@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from isoclass.limits import NODATA, UNCLASSIFIED
 from isoclass.methods.shared.model import Model
+from isoclass.records import record
 from isoclass.reports.report import Column, Report, Table, listing, number_spec, paragraph
 from isoclass.runtime.text import as_options
 from isoclass.scene.class_map import ClassMap
@@ -26,7 +26,7 @@ SEPARABILITY_NOTE = (
 )
 
 
-@dataclass(frozen=True)
+@record
 class SceneFacts:
     data: dict[str, Any]
     text: dict[str, Any]

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from isoclass.records import record
 from isoclass.runtime import journal
 from isoclass.runtime.text import as_options, csv_text, phrase, plain_data, printable, without_secrets
 from isoclass.version import __version__
@@ -17,13 +18,13 @@ from isoclass.version import __version__
 WIDTH = 100
 
 
-@dataclass(frozen=True)
+@record
 class Column:
     title: str
     spec: str = ""  # a format specification; a column without one is text
 
 
-@dataclass(frozen=True)
+@record
 class Table:
     columns: Sequence[Column]
     rows: Sequence[Sequence[Any]]

@@ -7,13 +7,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from operator import call
 from pathlib import Path
 from typing import Any, TypeVar
 
 from isoclass.limits import DEFAULT_MEMORY
+from isoclass.records import record
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -106,7 +106,7 @@ def in_order(
             task.cancel()
 
 
-@dataclass(frozen=True)
+@record
 class Resources:
     """What a run may use. `blocks` reads and labels; `local` works on what this process holds."""
 

@@ -14,6 +14,7 @@ from isoclass.io.raster.dataset import Raster
 from isoclass.io.raster.deflated import stored_block_shape
 from isoclass.io.raster.grid import Grid
 from isoclass.limits import MAX_BANDS
+from isoclass.records import record
 from isoclass.runtime import journal
 from isoclass.scene.sensors import QualityLayer, quality_layer, sensor_of
 from isoclass.stats.bands import BandInfo, Units, band_number, nanometres, words_in
@@ -22,7 +23,7 @@ _PLACEHOLDER = re.compile(r"(band|layer|channel)[ _]?\d+|Contents Not Specified"
 TRUE_ALPHA_SHARE = 0.9  # of the pixels that are not transparent, the share that is wholly opaque
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class RasterFile:
     raster: Raster
     grid: Grid

@@ -5,10 +5,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from isoclass.records import record
 from isoclass.stats.bands import BandInfo, band_number
 
 
-@dataclass(frozen=True)
+@record
 class Sensor:
     name: str
     file_names: str  # a pattern that its products' names have
@@ -54,7 +55,9 @@ ARCHIVE = re.compile(r"\.(zip|tar|tar\.gz|tgz)$", re.IGNORECASE)
 
 def sensor_of(text: str, by_platform: bool = False) -> Sensor | None:
     for each in SENSORS:
-        if re.search(rf"(?<![a-z0-9])({each.platforms if by_platform else each.file_names})", text, re.IGNORECASE):
+        if re.search(
+            rf"(?<![a-z0-9])({each.platforms if by_platform else each.file_names})", text, re.IGNORECASE | re.ASCII
+        ):
             return each
     return None
 
@@ -92,7 +95,7 @@ _LAYERS |= {"TCI|PVI": TRUE_COLOUR, _OTHERS: QualityLayer("")}
 def quality_layer(name: str) -> QualityLayer | None:
     """By a file's name or a band's description. A band number after the word makes the word a mere prefix."""
     for pattern, layer in _LAYERS.items():
-        found = re.search(rf"(?<![a-z0-9])({pattern})(?![a-z0-9])", name, re.IGNORECASE)
+        found = re.search(rf"(?<![a-z0-9])({pattern})(?![a-z0-9])", name, re.IGNORECASE | re.ASCII)
         if found and (not band_number(name[found.end() :]) or "_" in found[0]):
             return layer if layer.name else QualityLayer(found[0])
     return None

@@ -3,10 +3,10 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from isoclass.errors import FileError
+from isoclass.records import record
 from isoclass.stats.bands import BandInfo, band_titles, words_in
 
 NEAR = 0.045  # the log ratio of wavelengths within which sensors' bands stand in for each other
@@ -21,7 +21,7 @@ class Match(NamedTuple):
     is_certain: bool  # if not, only the pixels can confirm it
 
 
-@dataclass(frozen=True)
+@record
 class StoredBands:
     """Those of signatures or components, which the scene must supply."""
 

@@ -102,7 +102,7 @@ def _composite(roles: dict[str, int], means: np.ndarray, deviations: np.ndarray)
 def _stretched(values: np.ndarray, among: np.ndarray | None = None) -> np.ndarray:
     """From 0 to 1 in each column. A few very bright classes, such as cloud, do not darken the others."""
     known = values[among] if among is not None and among.any() else values
-    low, middle, high = np.percentile(known, [0, 60, 100], axis=0)
+    low, middle, high = np.sort(known, axis=0)[[0, len(known) * 3 // 5, -1]]
     high = np.where(middle > low, np.minimum(high, low + 3.5 * (middle - low)), high)
     return np.clip(np.divide(values - low, high - low, out=np.full(values.shape, 0.5), where=high > low), 0, 1)
 

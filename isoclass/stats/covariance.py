@@ -1,10 +1,11 @@
 """Make class covariances fit to invert, and say what that took."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
 from isoclass.errors import MethodError
+from isoclass.records import record
 from isoclass.stats.bands import band_titles
 from isoclass.stats.signatures import Signatures
 
@@ -15,7 +16,7 @@ DEPENDENT = 1e-10  # a band whose unexplained share of variance is below this co
 FLOOR = 1e-6  # of the total variance, for a band that varies between classes but not within
 
 
-@dataclass(frozen=True)
+@record
 class Conditioned:
     bands: np.ndarray  # those in use, counted from 0
     covariances: np.ndarray  # over those bands

@@ -1,13 +1,13 @@
 """Count, mean, covariance and bounds of a set of pixels, mergeable across blocks."""
 
-from dataclasses import dataclass
-
 import numpy as np
+
+from isoclass.records import record
 
 CHUNK_VALUES = 1 << 20  # bounds the float64 copy
 
 
-@dataclass(frozen=True)
+@record
 class Moments:
     count: int
     total: np.ndarray

@@ -1,7 +1,7 @@
 """Rules turn pixels into labels. The nearest-centre, Gaussian and box rules are all discriminants."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from isoclass.kernels.histogram import CellLabels
 from isoclass.kernels.relabel import translate, translate_pairs
 from isoclass.kernels.soft import memberships
 from isoclass.limits import NODATA, UNCLASSIFIED
+from isoclass.records import record
 from isoclass.runtime import journal
 from isoclass.stats.bands import Units
 from isoclass.stats.covariance import Conditioned, condition, whitening
@@ -21,7 +22,7 @@ from isoclass.stats.signatures import Signatures
 TIE_BREAK = 1e-12  # outweighs rounding in Gaussian scores, so that ties go to the lowest class
 
 
-@dataclass(frozen=True)
+@record
 class Block:
     pixels: np.ndarray  # (bands, n) in scan order, C-contiguous, in the files' type
     valid: np.ndarray
@@ -32,7 +33,7 @@ class Block:
         return self.pixels if self.valid.all() else self.pixels.compress(self.valid, axis=1)
 
 
-@dataclass(frozen=True)
+@record
 class Labelled:
     labels: np.ndarray
     layers: np.ndarray | None = None  # float32 (layers, n) for the side output; NaN at nodata
@@ -59,7 +60,7 @@ class NothingRule(Rule):
         return Labelled(np.full(len(block.valid), NODATA, np.uint8))
 
 
-@dataclass(frozen=True)
+@record
 class DiscriminantRule(Rule):
     """With a Gaussian discriminant, its one layer is the chi-square tail of the winning distance."""
 
@@ -74,7 +75,7 @@ class DiscriminantRule(Rule):
         return Labelled(decision.labels, layers, tallies)
 
 
-@dataclass(frozen=True)
+@record
 class MembershipRule(Rule):
     """Labels by another rule; its layers are the fuzzy memberships of the centres."""
 
@@ -89,7 +90,7 @@ class MembershipRule(Rule):
         return replace(self.rule.label(block, False), layers=layers)
 
 
-@dataclass(frozen=True)
+@record
 class CellRule(Rule):
     """A BYTE pixel takes the label of its histogram cell."""
 
@@ -99,7 +100,7 @@ class CellRule(Rule):
         return Labelled(self.cells.look_up(_bytes(block.pixels), block.valid))
 
 
-@dataclass(frozen=True)
+@record
 class ColourRule(Rule):
     """For three BYTE bands: the cell's label, else the discriminant's. Each colour is decided once."""
 
@@ -120,7 +121,7 @@ class ColourRule(Rule):
         return Labelled(labels)
 
 
-@dataclass(frozen=True)
+@record
 class ThresholdRule(Rule):
     """For one band: class 1 up to and including the first threshold, class 2 up to the second, and so on."""
 
@@ -134,7 +135,7 @@ class ThresholdRule(Rule):
         return Labelled(labels)
 
 
-@dataclass(frozen=True)
+@record
 class LookupRule(Rule):
     """For the ids of one map, or of two."""
 
@@ -147,7 +148,7 @@ class LookupRule(Rule):
         )
 
 
-@dataclass(frozen=True)
+@record
 class ConvertingRule(Rule):
     """Labels by a rule that was made for other units."""
 

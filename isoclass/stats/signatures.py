@@ -1,12 +1,13 @@
 """Class statistics: what training and clustering produce, and everything else consumes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from isoclass.errors import UsageError
+from isoclass.records import record
 from isoclass.stats.bands import BandInfo, conversion
 from isoclass.stats.legend import MapClass, choose_class
 from isoclass.stats.moments import Moments
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from isoclass.stats.mixture import Mixture
 
 
-@dataclass(frozen=True)
+@record
 class Signature:
     map_class: MapClass
     count: int  # the pixels behind the statistics
@@ -34,7 +35,7 @@ class Signature:
         return self.count if self.population is None else self.population
 
 
-@dataclass(frozen=True)
+@record
 class Signatures:
     bands: tuple[BandInfo, ...]
     members: tuple[Signature, ...]  # in order of class number

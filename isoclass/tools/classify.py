@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from isoclass.io.signatures.files import dump_signatures, read_signatures
 from isoclass.limits import NODATA
 from isoclass.methods.shared.base import Method
 from isoclass.methods.shared.model import Model
+from isoclass.records import record
 from isoclass.reports.classes import class_report, describe_scene
 from isoclass.reports.report import Report
 from isoclass.runtime import journal
@@ -33,7 +34,7 @@ from isoclass.tools.run import Run
 OVERCAST = 0.95
 
 
-@dataclass(frozen=True)
+@record
 class Claimed:
     out: RasterTarget
     image: StagedOutput

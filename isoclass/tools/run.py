@@ -1,13 +1,13 @@
 """What surrounds every command: guarded outputs, recorded messages, and the report's file."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 
 from isoclass.errors import IsoclassError, UsageError
 from isoclass.io.publish import Outputs, StagedOutput
 from isoclass.io.raster.dataset import gdal_environment
 from isoclass.io.raster.formats import claim_raster, protect_band_file
 from isoclass.io.request import RasterTarget
+from isoclass.records import record
 from isoclass.reports.report import Report
 from isoclass.runtime import journal
 from isoclass.runtime.parallel import Resources
@@ -15,7 +15,7 @@ from isoclass.scene.inputs import is_product
 from isoclass.scene.scene import Scene
 
 
-@dataclass(frozen=True)
+@record
 class Settings:
     command: str
     overwrite: bool = False
@@ -69,7 +69,7 @@ class Run:
 Tool = Callable[[Run], Report]
 
 
-@dataclass(frozen=True)
+@record
 class Outcome:
     report: str | None  # rendered; None after a failure
     messages: list[journal.Message]

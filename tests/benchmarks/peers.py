@@ -22,9 +22,20 @@ def as_rows(pixels):
 
 
 def sample(path):
-    with rasterio.open(path, num_threads=CORES) as image:
-        step = max(1, (image.width * image.height / SAMPLE) ** 0.5)
-        pixels = image.read(out_shape=(int(image.height / step), int(image.width / step))).reshape(image.count, -1)
+    with rasterio.open(path) as image:
+        step = max(1, int((image.width * image.height / SAMPLE) ** 0.5))
+        if not image.compression:
+            pixels = image.read(out_shape=(image.height // step, image.width // step)).reshape(image.count, -1)
+            return as_rows(pixels[:, pixels.all(0)])
+        rows, width, height = image.block_shapes[0][0], image.width, image.height
+
+    def thinned(top):  # a decimated read would decode every tile in one thread
+        with rasterio.open(path) as image:
+            strip = image.read(window=((top, min(top + rows, height)), (0, width)))
+        return strip[:, ::step, ::step].reshape(len(strip), -1)
+
+    with ThreadPoolExecutor(CORES) as pool:
+        pixels = np.hstack(list(pool.map(thinned, range(0, height, rows))))
     return as_rows(pixels[:, pixels.all(0)])
 
 
@@ -85,6 +96,14 @@ def sklearn_maxlik(path, labels):
     model = QuadraticDiscriminantAnalysis(priors=np.full(len(groups), 1 / len(groups)))
     numbers = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
     return on_valid(model.fit(np.vstack(groups).astype(float), numbers).predict)
+
+
+def sklearn_forest(path, labels):
+    from sklearn.ensemble import RandomForestClassifier
+
+    groups = training(path, labels)
+    numbers = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+    return on_valid(RandomForestClassifier(100, random_state=0).fit(np.vstack(groups), numbers).predict)
 
 
 def numpy_parallelepiped(path, labels):

@@ -15,6 +15,7 @@ from concurrent.futures import ProcessPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
 
+from granule import SAFE, make_granule, make_landsat
 from scenes import Recipe, band_files
 
 PEERS = [sys.executable, Path(__file__).resolve().with_name("peers.py")]
@@ -24,6 +25,14 @@ TM = Recipe("tm", 7000, 8000)
 OLI = Recipe("oli", 7700, 7800, 7, "uint16", is_compressed=True)
 CUBE = Recipe("cube", 1000, 1000, 200, "uint16")
 HUGE = Recipe("huge", 22_136, 25_298)
+JP2_SIDE = 5490  # a quarter of a granule, whose decoding alone takes over a minute
+PRODUCT_LINES = [f"{name} --training oli.train.geojson" for name in ("mindist", "maxlik", "mixture")]
+PRODUCT_LINES += [
+    "train {in} out.json --training oli.train.geojson",
+    "scale {in} bytes.tif",
+    "kmeans",
+    "plot out.tif out.png --image {in}",
+]
 KMEANS_PEERS = ["faiss_kmeans", "sklearn_kmeans"]
 RACES = {
     "kmeans --classes 16": KMEANS_PEERS,
@@ -39,11 +48,11 @@ class Bench:
     def __init__(self, isoclass: str, runs: int) -> None:
         self.isoclass, self.runs = isoclass, runs
         # A child starts from its parent's peak memory, so scenes are built elsewhere.
-        self._builder = ProcessPoolExecutor(1)
+        self.builder = ProcessPoolExecutor(1)
 
     def build(self, recipe: Recipe, as_bands: bool = False):
-        path = self._builder.submit(recipe.build, Path()).result()
-        return self._builder.submit(band_files, path).result() if as_bands else path
+        path = self.builder.submit(recipe.build, Path()).result()
+        return self.builder.submit(band_files, path).result() if as_bands else path
 
     def ours(self, line: str, scene: Path, inputs: str = "") -> list:
         """A classifier's line may leave out its IN and OUT."""
@@ -90,6 +99,51 @@ def race(bench: Bench) -> None:
             )
             best, peer = min(zip(theirs, peers))
             print(f"{recipe.name:5} {name:15} {ours:6.2f} s {ours / floor:5.2f} x floor {best / ours:5.1f} x {peer}")
+
+
+def products(bench: Bench) -> None:
+    sys.path.append(str(Path(__file__).resolve().parents[1] / "helpers"))
+    from server import serving
+
+    def kmeans(*inputs: object) -> list:
+        return [bench.isoclass, "kmeans", *inputs, "OUT=out.tif", "--classes", "16", "--overwrite"]
+
+    def against_peers(title: str, files: list, *others: list) -> list[float]:
+        scripts = (
+            [sys.executable, PEERS[1].with_name("granule.py"), peer, "peer.tif", *files] for peer in ("floor", "faiss")
+        )
+        ours, floor, peer, *more = bench.race(kmeans(*files), *scripts, *others)
+        print(f"{title:20} {ours:6.2f} s {ours / floor:5.2f} x floor {peer / ours:5.1f} x faiss")
+        return [each / ours for each in more]
+
+    files = bench.builder.submit(make_granule, "cog", 10980).result()
+    (masked,) = against_peers("COG", files, kmeans(*files, "--mask", "cog/half.tif"))
+    print(f"half of its tiles masked: {masked:.2f} of the time")
+    with serving(fault=lambda *_: time.sleep(0.05)) as server:
+        against_peers("COG over HTTP", addresses := [f"{server.url}/{file}" for file in files])
+        server.requests.clear()
+        once(kmeans(*addresses))
+        print(
+            f"{len(server.requests)} requests, for {sum(stop - start for _, start, stop in server.requests) >> 20} MiB"
+        )
+    files = bench.builder.submit(make_granule, "jp2", JP2_SIDE).result()
+    (zipped,) = against_peers("JPEG 2000", files, kmeans("jp2/granule.zip", "--keep-clouds"))
+    print(f"in its zip: {zipped:.2f} of the time")
+
+    tar = bench.builder.submit(make_landsat, bench.build(OLI, as_bands=True)).result()
+    print("granule s  Landsat s")
+    for line in PRODUCT_LINES:
+        inputs = f"cog/{SAFE} --keep-clouds", str(tar)
+        print(*(f"{bench.race(bench.ours(line, Path('oli.tif'), each))[0]:9.2f}" for each in inputs), line)
+
+
+def forest(bench: Bench) -> None:
+    scene = bench.build(TM)
+    ours, maxlik = bench.race(*(bench.ours(f"{name} --training {{sites}}", scene) for name in ("mixture", "maxlik")))
+    peer, _ = once(bench.peer("sklearn_forest", scene))
+    print(
+        f"mixture on tm: {ours:.2f} s, {ours / maxlik:.1f} x maxlik's time, {peer / ours:.0f} x as fast as the forest"
+    )
 
 
 def commands(bench: Bench) -> None:
@@ -197,7 +251,9 @@ def writer_speed(path: str) -> float:
     return labels.size / (time.perf_counter() - began)
 
 
-SECTIONS = {section.__name__: section for section in (race, commands, shapes, scaling, start, batch, cluster)}
+SECTIONS = {
+    section.__name__: section for section in (race, products, forest, commands, shapes, scaling, start, batch, cluster)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -1,6 +1,5 @@
 """Read a raster onto another grid, nearest neighbour, with the same result for any blocks."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,11 +9,12 @@ from isoclass.errors import FileError
 from isoclass.io.raster.grid import SNAP, Grid, apply, compose
 from isoclass.io.raster.window import Window
 from isoclass.kernels.pixels import resample
+from isoclass.records import record
 
 KNOT_SPACING = 32  # pixels between exactly reprojected points; the rest are interpolated
 
 
-@dataclass(frozen=True)
+@record
 class Lookup:
     """Which source pixel lies under each pixel of a block."""
 

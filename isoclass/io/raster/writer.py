@@ -5,7 +5,6 @@ import os
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +23,7 @@ from isoclass.io.raster.verification import Damaged, prove_room, tidy_sidecars, 
 from isoclass.io.raster.window import Window
 from isoclass.io.request import RasterTarget
 from isoclass.limits import NODATA
+from isoclass.records import record
 from isoclass.runtime.parallel import Resources
 from isoclass.runtime.text import phrase, printable
 from isoclass.stats.bands import BandInfo
@@ -39,7 +39,7 @@ CONVERSION_OPTIONS = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class Content:
     """What an image holds, apart from its pixels."""
 

@@ -22,6 +22,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 CHUNK_VALUES = 400_000  # fixed, so that sums do not depend on the thread count
 MOST_CHUNKS = 32
+MANY_CLASSES = 48
 
 
 @dataclass
@@ -164,9 +165,13 @@ def _count(chunk: Chunk) -> int:
 
 def _assign(centres: np.ndarray, previous: np.ndarray | None, scales: np.ndarray, chunk: Chunk) -> tuple[Any, ...]:
     before = chunk.labels(previous, scales) if previous is not None and len(previous) == len(centres) else None
-    labels, squares, _ = chunk.nearest(centres, scales, with_distances=True)
+    is_crowded = len(centres) >= MANY_CLASSES  # then it is quicker to find the winners, and measure only them
+    labels, squares, _ = chunk.nearest(centres, scales, with_distances=not is_crowded)
     counts, sums = sum_by_label(chunk.pixels, labels, len(centres))
-    squared = squares.sum() if counts.sum() == len(labels) else squares[chunk.valid].sum()
+    if is_crowded:
+        squared = spread_by_label(chunk.pixels, labels, centres, scales)[:, :-1].sum()
+    else:
+        squared = squares.sum() if counts.sum() == len(labels) else squares[chunk.valid].sum()
     return counts, sums, float(squared), int(counts.sum() if before is None else np.count_nonzero(labels != before))
 
 
