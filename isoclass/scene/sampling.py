@@ -15,7 +15,7 @@ from isoclass.scene.source import Source
 from isoclass.stats.rules import Block
 
 DEFAULT_VALUES = 16_000_000  # with many bands the default sample shrinks, to stay inside any memory budget
-SURPLUS = 1.35  # a Landsat source is 30% fill, and should need one pass
+SURPLUS = 1.35  # a Landsat scene is 30% fill, and should need one pass
 ENOUGH = 0.8  # of the size asked for
 POSITION_BYTES = 16
 LATTICE_PIXELS = 4000

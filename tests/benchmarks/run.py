@@ -26,12 +26,12 @@ OLI = Recipe("oli", 7700, 7800, 7, "uint16", is_compressed=True)
 CUBE = Recipe("cube", 1000, 1000, 200, "uint16")
 HUGE = Recipe("huge", 22_136, 25_298)
 JP2_SIDE = 5490  # a quarter of a granule, whose decoding alone takes over a minute
-PRODUCT_LINES = [f"{name} --training oli.train.geojson" for name in ("mindist", "maxlik", "mixture")]
+PRODUCT_LINES = [f"{name} --training {{stem}}.train.geojson" for name in ("mindist", "maxlik", "mixture")]
 PRODUCT_LINES += [
-    "train {in} out.json --training oli.train.geojson",
+    "train {in} out.json --training {stem}.train.geojson",
     "scale {in} bytes.tif",
-    "kmeans",
-    "plot out.tif out.png --image {in}",
+    "kmeans {in} {stem}.clusters.tif",
+    "plot {stem}.clusters.tif out.png --image {in}",
 ]
 KMEANS_PEERS = ["faiss_kmeans", "sklearn_kmeans"]
 RACES = {
@@ -131,10 +131,11 @@ def products(bench: Bench) -> None:
     print(f"in its zip: {zipped:.2f} of the time")
 
     tar = bench.builder.submit(make_landsat, bench.build(OLI, as_bands=True)).result()
+    same_ground = bench.build(Recipe("corner", 3600, 3600))  # for its sites
+    inputs = {f"cog/{SAFE} --keep-clouds": same_ground, str(tar): Path("oli.tif")}
     print("granule s  Landsat s")
     for line in PRODUCT_LINES:
-        inputs = f"cog/{SAFE} --keep-clouds", str(tar)
-        print(*(f"{bench.race(bench.ours(line, Path('oli.tif'), each))[0]:9.2f}" for each in inputs), line)
+        print(*(f"{bench.race(bench.ours(line, sites, each))[0]:9.2f}" for each, sites in inputs.items()), line)
 
 
 def forest(bench: Bench) -> None:

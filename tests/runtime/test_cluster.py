@@ -11,11 +11,13 @@ import zipfile
 from contextlib import contextmanager
 from pathlib import Path
 
+import made_products as made
 import numpy as np
 import psutil
 import pytest
 from classifiers import CLASSIFIERS, arguments, shore_with_a_hole
 from distributed import Client
+from server import serving
 from support import SHORE, classify, peak_mib, populations, read, refusal, run, start, write
 
 pytestmark = pytest.mark.process
@@ -66,6 +68,16 @@ def is_writing():
 
 def mosaic(path, times):
     return write(path, np.tile(read(SHORE), (1, times, 4)), nodata=0)
+
+
+def test_products_give_the_same_map_as_with_threads(client):
+    item = made.stac_item(safe := made.sentinel2())
+    with serving() as server:
+        for product in made.packed(made.landsat(), "tar"), made.packed(safe, "zip"), safe, f"{server.url}/{item}":
+            expected, _ = classify("kmeans", product, "--classes", 3)
+            assert (classify("kmeans", product, "--classes", 3, *on(client))[0] == expected).all()
+    run("kmeans", safe, "{date}.tif", "--each", "--classes", 3, *on(client))
+    assert (read("2023-06-05.tif")[0] == expected).all()
 
 
 @pytest.mark.parametrize("name", CLASSIFIERS)

@@ -228,6 +228,6 @@ def _option_complaints(options: Mapping[str, str]) -> Iterator[None]:
         yield
     finally:
         logger.removeHandler(handler)
-    for text in (record.getMessage() for record in handler.buffer):
+    for text in (each.getMessage() for each in handler.buffer):
         if any(key in text for key in options):
             raise UsageError(f"--co: {text.partition(' in ')[2] or text}; see the GDAL driver's creation options")
