@@ -15,7 +15,7 @@ from isoclass.reports.classes import describe_map
 from isoclass.reports.report import Report, Table, paragraph
 from isoclass.runtime import journal
 from isoclass.scene.class_map import ClassMap
-from isoclass.scene.strata import AREA, REFERENCE, STRATUM
+from isoclass.scene.strata import REFERENCE, SHARE, STRATUM
 from isoclass.stats.estimates import allocate, sample_size
 from isoclass.tools.run import Run
 
@@ -53,7 +53,7 @@ def sample(request: MapRequest, out: str, design: Design, run: Run) -> Report:
         strata = np.repeat(np.arange(len(ids)), counts)[order]
         codes = np.array([f"s{code}" for code in random.permutation(len(ids)) + 1], object)  # which tell no class
         fields = {"point": np.arange(1, len(order) + 1, dtype=np.int32), REFERENCE: np.full(len(order), "", object)}
-        fields |= {STRATUM: codes[strata], AREA: areas[strata].astype(np.float64).round(4)}
+        fields |= {STRATUM: codes[strata], SHARE: (areas / areas.sum()).round(12)[strata]}
         write_points(staged, *apply(grid.affine, columns + 0.5, rows + 0.5), grid.crs, fields)
         run.publish(staged)
 

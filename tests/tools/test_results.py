@@ -165,7 +165,7 @@ def test_a_sample_is_seeded_shuffled_and_blind():
 def test_a_filled_sample_in_any_format_goes_to_accuracy(suffix):
     run("sample", named_map("m.tif", patches(4), "abcd"), f"s.{suffix}", "--size", 40)
     meta, _, points, columns = pyogrio.raw.read(f"s.{suffix}")
-    fields = {title: column for title, column in zip(meta["fields"], columns) if title in ("stratum", "strat_area")}
+    fields = {title: column for title, column in zip(meta["fields"], columns) if title in ("stratum", "map_share")}
     fields["reference"] = np.full(40, "a", object)
     pyogrio.raw.write("filled.gpkg", points, [*fields.values()], [*fields], geometry_type="Point", crs=meta["crs"])
     samples = report("accuracy", "m.tif", "filled.gpkg")["samples"]
