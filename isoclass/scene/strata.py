@@ -27,7 +27,7 @@ def read_strata(path: str, fields: Mapping[str, Sequence[Label | None]]) -> Stra
         area = as_label(typed.replace(",", ".")) if isinstance(typed, str) else typed
         if stratum is None or not isinstance(area, int | float) or area <= 0 or areas.setdefault(stratum, area) != area:
             raise FileError(
-                f"{path}: its {STRATUM} or {SHARE} was changed, or points were added; restore the sample as it was drawn"
+                f"{path}: its {STRATUM} or {SHARE} was changed, or points were added; restore it as it was drawn"
             )
     places = {stratum: place for place, stratum in enumerate(areas)}
     return Strata(np.array([places[each] for each in columns[STRATUM]]), np.array(list(areas.values()), float))
