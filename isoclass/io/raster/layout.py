@@ -5,7 +5,9 @@ from itertools import pairwise
 from isoclass.io.raster.window import Window
 from isoclass.runtime.parallel import AHEAD, Resources
 
-GOOD_BLOCK_BYTES = 4 << 20  # stays in the processor's cache, and hides the cost of a call
+SMALL_BLOCK_BYTES = 4 << 20  # stays in the processor's cache, and hides the cost of a call
+LARGE_BLOCK_BYTES = 15 << 20  # hides that of a call for each tile
+FEWEST_LARGE_BLOCKS = 10  # for each thread
 REMOTE_BLOCK_BYTES = 32 << 20  # hides the cost of a trip through the scheduler
 WORKING_BYTES_PER_PIXEL = 24  # validity, labels, distances and the like
 OUTPUT_TILE = 256
@@ -23,7 +25,9 @@ def plan_blocks(
     in_flight = 1 if resources.blocks.is_remote else resources.blocks.workers
     share = resources.memory // 4 // in_flight
     most = max(share // (2 * pixel_bytes + 2 * AHEAD * extra_bytes + WORKING_BYTES_PER_PIXEL), 64)
-    good_bytes = REMOTE_BLOCK_BYTES if resources.blocks.is_remote else GOOD_BLOCK_BYTES
+    even_share = size.size * pixel_bytes // (FEWEST_LARGE_BLOCKS * in_flight)
+    good_bytes = max(min(even_share, LARGE_BLOCK_BYTES) if unit[1] < size.width else 0, SMALL_BLOCK_BYTES)
+    good_bytes = REMOTE_BLOCK_BYTES if resources.blocks.is_remote else good_bytes
     wanted = min(most, good_bytes // max(pixel_bytes, 4))
 
     unit_rows, unit_columns = unit
