@@ -1,6 +1,8 @@
 """Class maps on one grid, as a source with a band of ids for each."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import iadd
 
 import numpy as np
 
@@ -8,6 +10,7 @@ from isoclass.io.raster.grid import Grid
 from isoclass.io.raster.layout import OUTPUT_TILE, plan_blocks
 from isoclass.io.raster.placement import Placement
 from isoclass.io.raster.window import Window
+from isoclass.kernels.counts import count_pairs
 from isoclass.limits import NODATA
 from isoclass.scene.class_map import ClassMap
 from isoclass.scene.pixel_area import PixelArea
@@ -30,6 +33,14 @@ class MapStack(Source):
         return plan_blocks(
             self.extent, (OUTPUT_TILE, OUTPUT_TILE), (0, 0), len(self.maps), self.resources, 8 + extra_bytes
         )
+
+    def count(self) -> np.ndarray:
+        """For two maps: the pixels and hectares of each pair of ids, as (2, 256, 256)."""
+        return reduce(iadd, self.map(MapStack._count_block, "Comparing")).transpose(2, 0, 1)
+
+    def _count_block(self, window: Window) -> np.ndarray:
+        first, second = self.read(window, keep=True).pixels
+        return count_pairs(first, second, self.pixel_area.of_pixels(window))
 
     def read(self, window: Window, at: np.ndarray | None = None, keep: bool = False) -> Block:
         ids = np.empty((len(self.maps), window.height, window.width), np.uint8)

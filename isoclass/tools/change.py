@@ -3,17 +3,13 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import reduce
-from operator import iadd
 
 import numpy as np
 
 from isoclass.errors import FileError
 from isoclass.io.raster.grid import common_grid
 from isoclass.io.raster.lineage import Lineage
-from isoclass.io.raster.window import Window
 from isoclass.io.request import MapRequest, RasterTarget
-from isoclass.kernels.counts import count_pairs
 from isoclass.limits import MAX_CLASSES, NODATA, UNCLASSIFIED
 from isoclass.reports.change import add_transitions
 from isoclass.reports.report import Report
@@ -39,10 +35,7 @@ def change(before: MapRequest, after: MapRequest, out: RasterTarget, run: Run) -
             each.survey(keep=True)
             each.note_doubt()
         covers, (earlier, later) = _covers(maps)
-        by_ids = reduce(iadd, both.map(_count_block, "Comparing"))
-        pixels = (
-            np.eye(len(covers) + 1)[earlier, :-1].T @ by_ids.transpose(2, 0, 1) @ np.eye(len(covers) + 1)[later, :-1]
-        )
+        pixels = np.eye(len(covers) + 1)[earlier, :-1].T @ both.count() @ np.eye(len(covers) + 1)[later, :-1]
         if not pixels[0].any():
             raise FileError(f"no pixel has a class in both {maps[0].path} and {maps[1].path}; check the files")
 
@@ -60,11 +53,6 @@ def change(before: MapRequest, after: MapRequest, out: RasterTarget, run: Run) -
         add_transitions(report, [each.name for each in covers], numbers, pixels[0], both.pixel_area.hectares(pixels))
         run.publish(staged)
         return report
-
-
-def _count_block(both: MapStack, window: Window) -> np.ndarray:
-    earlier, later = both.read(window, keep=True).pixels
-    return count_pairs(earlier, later, both.pixel_area.of_pixels(window))
 
 
 def _covers(maps: Sequence[ClassMap]) -> tuple[list[MapClass], np.ndarray]:

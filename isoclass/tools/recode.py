@@ -85,6 +85,8 @@ def recode(
             lineage = replace(base.lineage, is_clusters=False, training=(*base.lineage.training, *training))
             if not Placement(clusters.path, clusters.scene.grid, base.scene.grid).overlaps():
                 raise FileError(f"{clusters.path} does not overlap {base.path}; check the files")
+            left = {*table[both.count()[0] > 0].tolist(), *(each.id for each in targets.values() if each)}
+            classes = [each for each in classes if each.id in left or not base.by_class[0, each.id]]
         report, _ = write_derived(
             run.command, clusters, LookupRule(table), classes, parameters, out, staged, lineage, both
         )

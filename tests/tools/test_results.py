@@ -71,6 +71,9 @@ def test_busting_joins_classes_by_name():
     result = report("recode", "new.tif", "out.tif", "--table", "t.csv", "--over", "base.tif")
     assert read("out.tif").tolist() == [[[1, 3, 4, 2, 3, 255]]]
     assert [each["name"] for each in result["classes"]] == ["water", "mixed", "forest", "marsh"]
+    Path("t.csv").write_text("cluster,name\n1,forest\n2,forest\n3,water\n")
+    result = report("recode", "new.tif", "all.tif", "--table", "t.csv", "--over", "base.tif")
+    assert [each["name"] for each in result["classes"]] == ["water", "forest"]
 
 
 def test_transitions_equal_independent_counts_on_the_common_grid():
