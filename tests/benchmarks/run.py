@@ -16,7 +16,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from granule import SAFE, make_granule, make_landsat
-from scenes import Recipe, band_files
+from scenes import Recipe, band_files, odd_files
 
 PEERS = [sys.executable, Path(__file__).resolve().with_name("peers.py")]
 ENVIRONMENT = dict(os.environ)  # taken now, since Dask later adds a malloc setting that slows the peers
@@ -179,6 +179,21 @@ def shapes(bench: Bench) -> None:
         print(f"{name:11} x floor ({floor:.2f} s):", ", ".join(figures))
 
 
+def oddities(bench: Bench) -> None:
+    """Each beside its ordinary counterpart."""
+    tm, thin = bench.build(TM), bench.build(Recipe("thin", 100, 100_000, 3))
+    bench.builder.submit(odd_files, tm).result()
+    pairs = {
+        "one strip a band": ("kmeans strip.tif out.tif", "kmeans tiles.tif out.tif"),
+        "a thin COG": (f"kmeans {thin} out.tif --format COG", f"kmeans {thin} out.tif"),
+        "a million points": ("mindist --training points.csv", "mindist --training {sites}"),
+        "a crowded folder": ("kmeans chips/0.tif crowded/ --each", "kmeans chips/0.tif empty/ --each"),
+    }
+    for title, lines in pairs.items():
+        odd, usual = bench.race(*(bench.ours(line, tm) for line in lines))
+        print(f"{title:17} {odd:5.2f} s, against {usual:.2f} s")
+
+
 def scaling(bench: Bench) -> None:
     oli, tm, huge = map(bench.build, (OLI, TM, HUGE))
     two, one = bench.race(*(bench.ours(f"kmeans --classes 16 -j {threads}", oli) for threads in (2, 1)))
@@ -253,7 +268,8 @@ def writer_speed(path: str) -> float:
 
 
 SECTIONS = {
-    section.__name__: section for section in (race, products, forest, commands, shapes, scaling, start, batch, cluster)
+    section.__name__: section
+    for section in (race, products, forest, commands, shapes, oddities, scaling, start, batch, cluster)
 }
 
 if __name__ == "__main__":

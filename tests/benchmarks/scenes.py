@@ -99,3 +99,20 @@ def band_files(path: Path) -> list[Path]:
                 with rasterio.open(file, "w", **image.profile | {"count": 1}, predictor=2) as copy:
                     copy.write(image.read(band), 1)
     return files
+
+
+def odd_files(path: Path) -> None:
+    """From a scene: a part in one strip a band and in tiles, a million points, and a chip with two output folders."""
+    random = np.random.default_rng(0)
+    with rasterio.open(path) as image:
+        part, profile = image.read(window=((1500, 5500), (2000, 6000))), image.profile
+        points = np.c_[random.uniform(image.bounds[:2], image.bounds[2:], (10**6, 2)), random.integers(1, 9, 10**6)]
+    np.savetxt("points.csv", points, "%.2f,%.2f,%d", header="x,y,class", comments="")
+    for folder in "chips", "empty", "crowded":
+        Path(folder).mkdir(exist_ok=True)
+    for number in range(30_000):
+        Path(f"crowded/old{number}.tif").touch()
+    strip = {"compress": "deflate", "interleave": "band", "blockysize": 4000}
+    for name, side, layout in ("strip.tif", 4000, strip), ("tiles.tif", 4000, TILED), ("chips/0.tif", 512, TILED):
+        with rasterio.open(name, "w", **profile | {"width": side, "height": side} | layout, zlevel=1) as copy:
+            copy.write(part[:, :side, :side])

@@ -21,7 +21,7 @@ from isoclass.stats.bands import BandInfo
 
 # What marks a product. Files that share the first group and a folder are one product's.
 _MARK = re.compile(
-    r"(?:.*/)?(?:([^/]+)_MTL\.(?:txt|xml|json)|MTD_MSIL(?:1C|2A)\.xml|(HLS\.[LS]30\.T\w{5}\.\d{7}T\d{6}\.v2\.\d)\..*)",
+    r"(?:.*/)?(?:([^/]+)_MTL\.(?:txt|xml|json)|[^/]*MTD_MSIL(?:1C|2A)\.xml|(HLS\.[LS]30\.T\w{5}\.\d{7}T\d{6}\.v2\.\d)\..*)",
     re.IGNORECASE,
 )
 SAFE_DEPTH = 4  # folders between a Sentinel-2 product's metadata and its bands
@@ -69,7 +69,7 @@ def band_in_product(path: str) -> BandInfo | None:
 
 def _in_folder(path: str, mark: str) -> Product:
     folder, name = os.path.split(mark)
-    members = folder_members(folder, SAFE_DEPTH if name.upper().startswith("MTD_") else 0)
+    members = folder_members(folder, SAFE_DEPTH if "MTD_MSIL" in name.upper() else 0)
     product = _read(path, name, members)
     return replace(product, metadata=tuple(each.path for name, each in members.items() if _MARK.fullmatch(name)))
 
