@@ -12,7 +12,7 @@ from isoclass.runtime import journal
 if TYPE_CHECKING:
     from isoclass.methods.shared.points import Points
 
-FINEST, MOST = 32, 24
+FINEST, MOST, MIN_SIZE = 32, 24, "0.2%"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,12 +21,12 @@ class RGB(base.Clusterer):
 
     sections: tuple[int, int, int] | None = parameter(
         None,
-        f"The equal parts of each band's 256 grey levels. Default: up to {FINEST}, for at most {MOST} classes.",
+        f"The equal parts of each band's 256 grey levels. Default: derived; with `min_size`, {FINEST}.",
         "R,G,B",
         1,
         256,
     )
-    min_size: Amount = parameter("0.2%", "A cell with this many pixels is a class.", "N|P%", 0)
+    min_size: Amount = parameter(MIN_SIZE, "A cell with this many pixels is a class.", "N|P%", 0)
 
     def _derived_sections(self, points: "Points") -> tuple[int, int, int]:
         """The finest that leave few enough classes to name."""
@@ -38,8 +38,7 @@ class RGB(base.Clusterer):
         trial = points.subset(50_000).pixels
         valid = np.ones(trial.shape[1], bool)
         pixels = byte_pixels(points.source, trial, valid)
-        size = points.count if points.is_whole else points.source.extent.size
-        least = share_of(self.min_size, size) * len(valid) / size
+        least = share_of(MIN_SIZE, len(valid))
         for count in range(FINEST, 2, -1):
             histogram = Histogram(Histogram.multipliers_for_sections([count] * 3), with_sums=False)
             histogram.add_pixels(pixels, valid)
@@ -62,7 +61,7 @@ class RGB(base.Clusterer):
             remedy = "choose three with `bands`" if len(source.band_infos) > 3 else "add bands, or use ngclus"
             raise UsageError(f"rgb takes three bands, and {source.name} gives {len(source.band_infos)}; {remedy}")
         points = Points(source, standardize=self.standardize)
-        sections = self.sections or self._derived_sections(points)
+        sections = self.sections or (self._derived_sections(points) if self.min_size == MIN_SIZE else (FINEST,) * 3)
         try:
             histogram = count_cells(source, Histogram.multipliers_for_sections(sections), spare=SPARE_BYTES)
         except Outgrown:

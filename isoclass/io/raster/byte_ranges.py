@@ -1,6 +1,7 @@
 """Bytes of any file that GDAL reaches, by its public C functions, which rasterio does not wrap."""
 
 import ctypes
+import logging
 from ctypes import c_char_p, c_size_t, c_uint64, c_void_p
 
 import numpy as np
@@ -12,6 +13,8 @@ _gdal.VSIFOpenL.argtypes, _gdal.VSIFOpenL.restype = [c_char_p, c_char_p], c_void
 _gdal.VSIFReadMultiRangeL.argtypes = [ctypes.c_int, c_void_p, c_void_p, c_void_p, c_void_p]
 _gdal.VSIFReadL.argtypes = [c_void_p, c_size_t, c_size_t, c_void_p]
 _gdal.VSIFCloseL.argtypes = [c_void_p]
+_gdal.VSIGetLastErrorMsg.restype = c_char_p
+_gdal.VSIFOpenExL.argtypes, _gdal.VSIFOpenExL.restype = [c_char_p, c_char_p, ctypes.c_int], c_void_p
 
 
 def vsi_name(name: str) -> str:
@@ -21,7 +24,11 @@ def vsi_name(name: str) -> str:
 
 def look_for(gdal_name: str) -> None:
     """GDAL remembers a server's answer. rasterio would hold up every other thread while it waits for one."""
-    _gdal.VSIStatL(gdal_name.encode(), ctypes.create_string_buffer(1024))
+    _gdal.VSIErrorReset()
+    if file := _gdal.VSIFOpenExL(gdal_name.encode(), b"rb", True):
+        _gdal.VSIFCloseL(file)
+    else:  # as rasterio would have logged it
+        logging.getLogger("rasterio").info(_gdal.VSIGetLastErrorMsg().decode(errors="replace"))
 
 
 def read_start(gdal_name: str, size: int) -> bytes:
