@@ -1,7 +1,6 @@
 """Bytes of any file that GDAL reaches, by its public C functions, which rasterio does not wrap."""
 
 import ctypes
-import logging
 from ctypes import c_char_p, c_size_t, c_uint64, c_void_p
 
 import numpy as np
@@ -22,13 +21,12 @@ def vsi_name(name: str) -> str:
     return _parse_path(name).as_vsi()
 
 
-def look_for(gdal_name: str) -> None:
-    """GDAL remembers a server's answer. rasterio would hold up every other thread while it waits for one."""
+def look_for(gdal_name: str) -> str:
+    """Why a file cannot be opened, if it cannot. GDAL remembers; rasterio would hold up other threads to ask."""
     _gdal.VSIErrorReset()
     if file := _gdal.VSIFOpenExL(gdal_name.encode(), b"rb", True):
         _gdal.VSIFCloseL(file)
-    else:  # as rasterio would have logged it
-        logging.getLogger("rasterio").info(_gdal.VSIGetLastErrorMsg().decode(errors="replace"))
+    return "" if file else _gdal.VSIGetLastErrorMsg().decode(errors="replace")
 
 
 def read_start(gdal_name: str, size: int) -> bytes:

@@ -1,6 +1,7 @@
 """Open rasters through GDAL, with a handle per thread and errors that name the file."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import partial
@@ -87,8 +88,10 @@ class Raster:
             self.close()  # the setting counts at opening
 
     def _look_for(self, ending: str) -> None:
-        with remote.every_request_answered(self.path), rasterio.Env(**remote.opening_settings(self.name, False)):
-            look_for(vsi_name(self.name + ending))
+        with rasterio.Env(**remote.opening_settings(self.name, False)):
+            cause = look_for(vsi_name(self.name + ending))
+        if cause and not (ending and re.search(r"code: 4(?!08|29)\d\d", cause)):  # a sidecar may well be absent
+            raise remote.unfetched(self.path, cause)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_idle": []}
