@@ -1,5 +1,6 @@
 """Polygons and points in an image's pixel coordinates, burnt a block at a time."""
 
+import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -14,6 +15,8 @@ from isoclass.io.raster.window import Window
 from isoclass.io.vector.geometries import POINT, POLYGON, bounds, coordinates, moved_to, simple_parts, total_bounds
 from isoclass.io.vector.layers import Layer
 from isoclass.runtime import journal
+
+_rasterizing = threading.Lock()  # rasterio changes the process's warning filters meanwhile
 
 
 class Shapes:
@@ -92,9 +95,10 @@ class Shapes:
 
 
 def _rasterize(shapes: list[tuple[dict, int]], box: Window, dtype: str = "uint8", fill: int = 0) -> np.ndarray:
-    return rasterize(
-        shapes, (box.height, box.width), transform=Affine.translation(box.left, box.top), dtype=dtype, fill=fill
-    )
+    with _rasterizing:
+        return rasterize(
+            shapes, (box.height, box.width), transform=Affine.translation(box.left, box.top), dtype=dtype, fill=fill
+        )
 
 
 def in_pixels(layer: Layer, grid: Grid) -> np.ndarray:
