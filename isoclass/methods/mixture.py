@@ -59,7 +59,7 @@ class Mixture(base.WithPriors):
             journal.warn(f"on sites left out, no pixel of {phrase(list(map(str, lost)))} was found; draw more sites")
         found = {"overall": judged.overall, "mean_f1": judging.f1_scores(matrix).mean(), "producers": judged.producers}
         outcome = f"{model.outcome} On training sites left out in turn, {judged.overall:.1%} of the pixels were right."
-        if any(len(set(sample.sites[sample.members == at].tolist())) == 1 for at in range(len(classes))):
+        if any(map(sample.has_one_site, range(len(classes)))):
             outcome += " That flatters the classes that have one site, which was left out in parts."
         parameters = model.parameters | {"penalty": choice.penalty}
         return self.completed(

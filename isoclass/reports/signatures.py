@@ -5,7 +5,6 @@ from typing import Any
 from isoclass.reports.classes import SEPARABILITY_NOTE, with_bands
 from isoclass.reports.report import Report, Table, paragraph
 from isoclass.stats.bands import band_titles
-from isoclass.stats.legend import colour_text
 from isoclass.stats.separability import from_most_similar
 from isoclass.stats.signatures import Signature, Signatures
 
@@ -16,12 +15,7 @@ def signature_report(
     deviations = signatures.deviations
     rows = [
         {
-            "id": member.map_class.id,
-            "name": member.map_class.name,
-            "label": member.map_class.label,
-            "colour": colour_text(member.map_class.colour),
-            "count": member.count,
-            "population": member.population,
+            **member.particulars,
             "significance": significance,
             "centroid": member.mean,
             "stdev": deviation,

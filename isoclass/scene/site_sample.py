@@ -28,6 +28,9 @@ class SiteSample(NamedTuple):
     weights: np.ndarray  # the training pixels that each stands for
     pixels: np.ndarray  # (n, bands)
 
+    def has_one_site(self, member: int) -> bool:
+        return len(set(self.sites[self.members == member].tolist())) == 1
+
 
 def sample_sites(
     source: Source, sites: Sites, members: Mapping[Label, int], counts: np.ndarray, size: int

@@ -10,7 +10,7 @@ from isoclass.errors import FileError
 from isoclass.io.raster.grid import Grid
 from isoclass.io.raster.window import Window
 from isoclass.io.request import SitesRequest
-from isoclass.io.vector.layers import Layer, vector_files
+from isoclass.io.vector.layers import Layer, several_layers, vector_files
 from isoclass.io.vector.shapes import Shapes
 from isoclass.runtime import journal
 from isoclass.runtime.parallel import Resources
@@ -103,7 +103,7 @@ def _read_labels(request: SitesRequest, layers: list[Layer]) -> Reading:
             _refuse_rival_layers(request.path, layers, reading)
             return reading
     elif len(set.intersection(*(set(layer.fields.get("name", ())) for layer in layers)) - {None}) > 1:
-        raise _several_layers(request.path, layers)  # each names the same classes
+        raise several_layers(request.path, layers)  # each names the same classes
     if len(layers) == 1 and not request.layer:
         raise FileError(
             f"{request.path} has no class field with values; add one, or to make all its sites one class, "
@@ -117,8 +117,4 @@ def _refuse_rival_layers(path: str, layers: list[Layer], reading: Reading) -> No
     labels = iter(reading.labels)
     per_layer = [{next(labels) for _ in layer.geometries} - {None} for layer in layers]
     if len(layers) > 1 and any(len(found) != 1 for found in per_layer):
-        raise _several_layers(path, layers)
-
-
-def _several_layers(path: str, layers: list[Layer]) -> FileError:
-    return FileError(f"{path} has several layers; choose `layer` among: {', '.join(layer.name for layer in layers)}")
+        raise several_layers(path, layers)

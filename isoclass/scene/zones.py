@@ -10,7 +10,7 @@ from isoclass.errors import FileError
 from isoclass.io.raster.window import Window
 from isoclass.io.request import SitesRequest
 from isoclass.io.vector.geometries import POLYGON, bounds, simple_parts
-from isoclass.io.vector.layers import Layer
+from isoclass.io.vector.layers import Layer, several_layers
 from isoclass.io.vector.shapes import in_pixels
 from isoclass.kernels.counts import count_in_spans, count_pairs
 from isoclass.runtime import journal
@@ -71,7 +71,7 @@ class Zones:
 
 def _only_layer(path: str, layers: list[Layer]) -> Layer:
     if len(layers) > 1:
-        raise FileError(f"{path} has several layers; choose `layer` among: {', '.join(each.name for each in layers)}")
+        raise several_layers(path, layers)
     return layers[0]
 
 

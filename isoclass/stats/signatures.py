@@ -9,7 +9,7 @@ import numpy as np
 from isoclass.errors import UsageError
 from isoclass.records import record
 from isoclass.stats.bands import BandInfo, conversion
-from isoclass.stats.legend import MapClass, choose_class
+from isoclass.stats.legend import MapClass, choose_class, colour_text
 from isoclass.stats.moments import Moments
 
 if TYPE_CHECKING:
@@ -29,6 +29,13 @@ class Signature:
     @classmethod
     def of(cls, map_class: MapClass, moments: Moments) -> "Signature":
         return cls(map_class, moments.count, moments.mean, moments.covariance, moments.minimum, moments.maximum)
+
+    @property
+    def particulars(self) -> dict[str, object]:
+        """All but its statistics, as files and reports give it."""
+        own = self.map_class
+        named = {"id": own.id, "name": own.name, "label": own.label, "colour": colour_text(own.colour)}
+        return {**named, "count": self.count, "population": self.population}
 
     @property
     def weight(self) -> int:

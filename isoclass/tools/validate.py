@@ -43,7 +43,7 @@ def validate(request: SceneRequest, training: SitesRequest, exclude: Sequence[st
         if len(signatures) < 2 or folds.max() < 0:
             raise MethodError(f"{sites.path} has too few classes or sites to leave any out; draw more")
         for at, each in enumerate(signatures.classes):
-            if len(set(sample.sites[sample.members == at].tolist())) == 1:
+            if sample.has_one_site(at):
                 journal.warn(f"{each} has one site, which is left out in parts; that flatters it, so draw another")
         _, predictions, chances = assess_mixtures(scene, sample, folds, signatures)
         matrices = {"mixture": confusion(sample, folds, predictions)}
@@ -80,6 +80,7 @@ def _suspects(
     scene: Scene, sites: Sites, sample: SiteSample, signatures: Signatures, chances: np.ndarray
 ) -> list[dict[str, Any]]:
     """Sites that another class explains better than their own, the worst first."""
+    names = [each.name or str(each.id if each.label is None else each.label) for each in signatures.classes]
     suspects = []
     for site in np.unique(sample.sites).tolist():
         own = np.flatnonzero(sample.sites == site)
@@ -89,7 +90,6 @@ def _suspects(
         places = np.array(np.divmod(sample.positions[own], scene.extent.width))
         row, column = places[:, np.abs(places.T - np.median(places, axis=1)).sum(1).argmin()].tolist()
         x, y = apply(scene.grid.affine, np.array(column + 0.5), np.array(row + 0.5))
-        names = [each.name or str(each.id if each.label is None else each.label) for each in signatures.classes]
         doubt = np.log((mean[rival] + 1e-3) / (mean[member] + 1e-3)) * mean[rival] * size / (size + FEW_PIXELS)
         suspects.append(
             {"feature": sites.feature_id(site), "class": names[member], "looks_like": names[rival]}

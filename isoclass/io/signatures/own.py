@@ -15,7 +15,7 @@ from isoclass.io.signatures.saved_json import (
     parse_document,
 )
 from isoclass.limits import MAX_CLASSES, MAX_MAGNITUDE
-from isoclass.stats.legend import MapClass, colour_text, default_colour, parse_colour
+from isoclass.stats.legend import MapClass, default_colour, parse_colour
 from isoclass.stats.signatures import Signature, Signatures
 
 FORMAT = "isoclass-signatures"
@@ -24,12 +24,7 @@ FORMAT = "isoclass-signatures"
 def dump(signatures: Signatures) -> str:
     classes = [
         {
-            "id": member.map_class.id,
-            "name": member.map_class.name,
-            "label": member.map_class.label,
-            "colour": colour_text(member.map_class.colour),
-            "count": member.count,
-            "population": member.population,
+            **member.particulars,
             "mean": member.mean,
             "minimum": member.minimum,
             "maximum": member.maximum,

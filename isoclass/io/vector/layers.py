@@ -55,6 +55,10 @@ def read_layers(path: str, chosen: str | None, crs: str | None) -> list[Layer]:
         raise FileError(f"{path} is neither a raster nor a vector file that GDAL reads ({cause}); check it") from error
 
 
+def several_layers(path: str, layers: list[Layer]) -> FileError:
+    return FileError(f"{path} has several layers; choose `layer` among: {', '.join(layer.name for layer in layers)}")
+
+
 def _sources(path: str) -> list[str]:
     """GDAL finds shapefiles only at the top of a zip file, and people zip their folder."""
     if path.lower().endswith(".zip") and os.path.isfile(path):
