@@ -53,6 +53,11 @@ def group_by_name(classes: Iterable[MapClass]) -> list[list[MapClass]]:
     return list(groups.values())
 
 
+def uncoloured_ids(classes: Iterable[MapClass]) -> set[int]:
+    """Return the ids of the classes that have only the default colours of their numbers."""
+    return {map_class.id for map_class in classes if map_class.colour == default_colour(map_class.id)}
+
+
 def number_classes(labels: Iterable[Label], names: Mapping[Label, str], source: str) -> dict[Label, MapClass]:
     """Return a class for each label. Labels keep their own numbers if all can, and else count from 1 in order."""
     ordered = sorted_labels(labels)

@@ -1,12 +1,12 @@
 """Give classes colours that say what they are, pushed apart until they can be told from each other."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from isoclass.legend.classes import MapClass
-from isoclass.legend.colours import default_colour
+from isoclass.legend.classes import MapClass, uncoloured_ids
+from isoclass.legend.covers import in_usual_colours
 from isoclass.models.band_roles import band_roles
 from isoclass.models.composite import NO_CHANNEL, composite
 from isoclass.stats.covariance import total_covariance
@@ -28,31 +28,30 @@ NUDGE_FREQUENCIES = (1.3, 2.9, 4.1)  # Any unrelated numbers would do.
 
 
 def with_natural_colours(signatures: Signatures) -> Signatures:
-    """Return the signatures, with a natural colour for each class whose colour nobody chose."""
-    if not any(map(is_uncoloured, signatures.classes)):
+    """Return the signatures, with a colour for each class that has none: by its name, or else by its spectrum."""
+    free_ids = uncoloured_ids(signatures.classes)
+    if not free_ids:
         return signatures
+    classes, free_ids = in_usual_colours(signatures.classes, free_ids)
     gains, offsets = signatures.physical_conversion()
     roles = band_roles(signatures.bands, total_covariance(signatures))
     physical_means = signatures.means * gains + offsets
     physical_deviations = signatures.deviations * np.abs(gains)
     natural = composite(roles, physical_means, physical_deviations)
-    classes = coloured(signatures.classes, natural.colours, natural.leading)
+    classes = coloured(classes, free_ids, natural.colours, natural.leading)
     members = [replace(member, map_class=map_class) for member, map_class in zip(signatures.members, classes)]
     return signatures.with_members(members)
 
 
-def is_uncoloured(map_class: MapClass) -> bool:
-    """Return whether the class has only the default colour of its number."""
-    return map_class.colour == default_colour(map_class.id)
-
-
-def coloured(classes: Sequence[MapClass], wanted: np.ndarray, leading: np.ndarray | None = None) -> list[MapClass]:
-    """Give each class without a chosen colour one that is near the wanted one, and apart from all the others.
+def coloured(
+    classes: Sequence[MapClass], free_ids: Collection[int], wanted: np.ndarray, leading: np.ndarray | None = None
+) -> list[MapClass]:
+    """Give each class of `free_ids` a colour that is near the wanted one, and apart from all the others.
 
     `leading` gives for each class the channel that must stay its strongest, if any.
     """
     count = len(classes)
-    is_free = np.array([is_uncoloured(map_class) for map_class in classes])
+    is_free = np.array([map_class.id in free_ids for map_class in classes])
     nudges = np.sin(np.outer(np.arange(count), NUDGE_FREQUENCIES))  # Equal colours could not push each other.
     colours = np.array([map_class.colour for map_class in classes], np.float64)
     colours[is_free] = (wanted + nudges)[is_free]

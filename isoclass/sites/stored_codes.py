@@ -7,6 +7,7 @@ from isoclass.io.raster.lineage import Lineage
 from isoclass.io.raster.stored_legend import foreign_legend, own_classes, with_colours
 from isoclass.legend.classes import MapClass, number_classes
 from isoclass.legend.colours import Colour
+from isoclass.legend.covers import in_usual_colours
 from isoclass.legend.labels import Label
 
 
@@ -59,9 +60,12 @@ class StoredCodes:
         return None
 
     def numbered(self, labels: Collection[Label]) -> dict[Label, MapClass]:
-        """Make a class of each label, with its stored name and colour."""
+        """Make a class of each label, with its stored name, and its stored colour or else its usual one."""
         if self.own is not None:
             own_by_label = {map_class.original_label: map_class for map_class in self.own}
             if own_by_label.keys() >= set(labels):
                 return {label: map_class for label, map_class in own_by_label.items() if label in labels}
-        return with_colours(number_classes(labels, self.names, self._path), self._colours)
+        plain = number_classes(labels, self.names, self._path)
+        every_id = {map_class.id for map_class in plain.values()}
+        classes, _ = in_usual_colours(list(plain.values()), every_id)
+        return with_colours(dict(zip(plain, classes)), self._colours)

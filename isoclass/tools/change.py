@@ -189,7 +189,8 @@ def _number_transitions(covers: Sequence[MapClass], pixels: np.ndarray) -> tuple
         journal.note(f"the {rare_count} rarest transitions share the class {RAREST_NAME!r} in the image")
         classes.append(MapClass.plain(MAX_CLASSES, RAREST_NAME))
         colours.append(np.array(RAREST_COLOUR))
-    return coloured(classes, np.array(colours)), ids
+    every_id = {map_class.id for map_class in classes}
+    return coloured(classes, every_id, np.array(colours)), ids
 
 
 def _transition_colour(before: MapClass, after: MapClass) -> np.ndarray:

@@ -7,12 +7,13 @@ import numpy as np
 
 from isoclass.errors import FileError
 from isoclass.io.tables.recoding import Recoding
-from isoclass.legend.classes import MapClass, find_class, group_by_name
-from isoclass.legend.labels import Label
+from isoclass.legend.classes import MapClass, find_class, group_by_name, uncoloured_ids
+from isoclass.legend.covers import in_usual_colours
+from isoclass.legend.labels import Label, name_key
 from isoclass.limits import ID_COUNT, UNCLASSIFIED
 from isoclass.maps.class_map import ClassMap
 from isoclass.maps.reference.comparison import cross_tabulate
-from isoclass.models.colours import coloured, is_uncoloured
+from isoclass.models.colours import coloured
 from isoclass.runtime import journal
 from isoclass.runtime.text import phrase
 from isoclass.sites.patches import Sites
@@ -40,7 +41,8 @@ def hold_vote(clusters: ClassMap, sites: Sites) -> tuple[Recoding, np.ndarray]:
     for map_class in classes:
         if map_class not in winners.values():
             journal.warn(f"{sites.path}: {map_class} wins no cluster, and is not on the map; try more clusters")
-    return Recoding(classes, winners, clusters.lineage.cluster_fingerprints), votes
+    coloured_ids = {map_class.id for map_class in classes} - uncoloured_ids(classes)
+    return Recoding(classes, winners, clusters.lineage.cluster_fingerprints, coloured_ids), votes
 
 
 def _count_votes(clusters: ClassMap, sites: Sites) -> tuple[list[MapClass], np.ndarray]:
@@ -139,20 +141,45 @@ def _warn_of_omitted(clusters: ClassMap, new_ids: Mapping[int, int], table_name:
         )
 
 
-def in_colours_of_clusters(recoding: Recoding, clusters: ClassMap, new_ids: Mapping[int, int]) -> Recoding:
-    """Return the recoding, in which each class that has no chosen colour takes the mean colour of its clusters."""
-    if not recoding.classes or all(is_uncoloured(cluster) for cluster in clusters.classes):
-        return recoding
-    mean_colours = []
-    for map_class in recoding.classes:
-        members = [cluster for cluster in clusters.classes if new_ids.get(cluster.id) == map_class.id]
-        if not members:
-            members = [map_class]
-        colours = [member.colour for member in members]
-        weights = [clusters.areas.pixels[member.id] + 1 for member in members]  # An empty cluster still counts.
-        mean_colours.append(np.average(colours, axis=0, weights=weights))
+def with_every_colour(recoding: Recoding, clusters: ClassMap, new_ids: Mapping[int, int]) -> Recoding:
+    """Return the recoding, with a colour for each class whose colour nobody chose.
 
-    classes = coloured(recoding.classes, np.array(mean_colours))
+    That is the colour that it already has on the map, or else the usual one for its name, or else that of its clusters.
+    """
+    plain_ids = uncoloured_ids(clusters.classes)
+    coloured_clusters = [cluster for cluster in clusters.classes if cluster.id not in plain_ids]
+    colour_by_name = {name_key(cluster.name): cluster.colour for cluster in coloured_clusters}
+    classes = []
+    free_ids = set()
+    for map_class in recoding.classes:
+        name = name_key(map_class.name)
+        if map_class.id in recoding.coloured_ids:
+            classes.append(map_class)
+        elif name and name in colour_by_name:
+            classes.append(replace(map_class, colour=colour_by_name.pop(name)))
+        else:
+            classes.append(map_class)
+            free_ids.add(map_class.id)
+
+    classes, free_ids = in_usual_colours(classes, free_ids)
+    if free_ids and coloured_clusters:
+        mean_colours = [_mean_colour(map_class, clusters, new_ids) for map_class in classes]
+        classes = coloured(classes, free_ids, np.array(mean_colours))
+    return _with_classes(recoding, classes)
+
+
+def _mean_colour(map_class: MapClass, clusters: ClassMap, new_ids: Mapping[int, int]) -> np.ndarray:
+    """Return the mean colour of the pixels that a class takes, or its own colour if it has no cluster."""
+    members = [cluster for cluster in clusters.classes if new_ids.get(cluster.id) == map_class.id]
+    if not members:
+        return np.array(map_class.colour)
+    colours = [member.colour for member in members]
+    weights = [clusters.areas.pixels[member.id] + 1 for member in members]  # An empty cluster still counts.
+    return np.average(colours, axis=0, weights=weights)
+
+
+def _with_classes(recoding: Recoding, classes: Sequence[MapClass]) -> Recoding:
+    """Return the recoding with these classes in the places of its own."""
     recoloured = dict(zip(recoding.classes, classes))
     targets = dict(recoding.targets)
     for label, target in recoding.targets.items():

@@ -21,7 +21,7 @@ from isoclass.reports.inputs import Inputs
 from isoclass.reports.recode import RecodedCluster, RecodeReport
 from isoclass.sites.opening import open_sites
 from isoclass.sites.patches import Sites
-from isoclass.tools.cluster_names import find_new_ids, hold_vote, in_colours_of_clusters, refuse_other_clusters
+from isoclass.tools.cluster_names import find_new_ids, hold_vote, refuse_other_clusters, with_every_colour
 from isoclass.tools.derived_map import Derivation, MapOutput
 from isoclass.tools.laying_over import lay_over
 from isoclass.tools.run import Run
@@ -75,7 +75,7 @@ def recode(
         else:
             naming = _name_by_table(whole, basis)
         new_ids = find_new_ids(whole, naming.recoding, naming.origin)
-        recoding = in_colours_of_clusters(naming.recoding, whole, new_ids)
+        recoding = with_every_colour(naming.recoding, whole, new_ids)
         if table_output:
             cluster_codes = [whole.codes[cluster.id] for cluster in whole.classes]
             table_output.write(dump_recoding(recoding, cluster_codes))

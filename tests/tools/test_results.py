@@ -42,8 +42,12 @@ def colours_of(path, result):
 def test_water_is_blue_and_plants_are_green(is_named):
     with rasterio.open(SHORE) as image:
         path = SHORE if is_named else write("in.tif", image.read(), transform=image.transform)
-    colours = colours_of("out.tif", classify("maxlik", path, "--training", TRAINING)[1])
-    assert [np.argmax(colours[name]) for name in ("water", "forest", "crop", "bare field")] == [2, 1, 1, 0]
+    french = {"water": "eau", "forest": "forêt", "crop": "culture", "bare field": "sol nu"}  # These tell no colour.
+    sites = TRAINING.read_text()
+    for english, name in french.items():
+        sites = sites.replace(f'"{english}"', f'"{name}"')
+    colours = colours_of("out.tif", classify("maxlik", path, "--training", table(sites, "sites.geojson"))[1])
+    assert [np.argmax(colours[name]) for name in french.values()] == [2, 1, 1, 0]
     assert pdist(list(colours_of("out.tif", classify("kmeans", path, "--classes", 20)[1]).values())).min() > 25
 
 

@@ -1,7 +1,7 @@
 """The table that says which class each cluster becomes."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from numbers import Real
@@ -40,6 +40,7 @@ class Recoding:
     classes: Sequence[MapClass]
     targets: Mapping[Label, MapClass | None]  # by cluster; None is unclassified on purpose
     fingerprints: Mapping[Label, str]  # by cluster, as far as the table says which clusters it is for
+    coloured_ids: Collection[int] = ()  # of the classes whose colours somebody chose
 
 
 def dump_recoding(recoding: Recoding, clusters: Sequence[Label]) -> str:
@@ -107,7 +108,8 @@ def _recoding_of_rows(path: str, rows: Sequence[Row]) -> Recoding:
     classes = _classes(path, class_by_row)
     targets = {cluster: classes.get(key) for cluster, key in _class_by_cluster(class_by_row).items()}
     fingerprints = by_class_number(row.text("fingerprint") for row in rows)
-    return Recoding(list(classes.values()), targets, fingerprints)
+    coloured_ids = {classes[key].id for row, key in class_by_row.items() if key in classes and _colour_of(row)}
+    return Recoding(list(classes.values()), targets, fingerprints, coloured_ids)
 
 
 def _class_by_row(rows: Sequence[Row]) -> dict[Row, Label]:
