@@ -15,6 +15,7 @@ from isoclass.io.raster.grid import Grid, compose
 from isoclass.io.raster.placement import Placement
 from isoclass.io.raster.window import Window
 from isoclass.limits import NODATA, UNCLASSIFIED
+from isoclass.maps.chips import grid_under_map
 from isoclass.maps.class_map import ClassMap
 from isoclass.records import record
 from isoclass.stats.moments import Moments, merge_into, moments_by_group
@@ -116,7 +117,7 @@ def image_thumbnail(
     image: Source, class_map: ClassMap, picture: Grid, ids: np.ndarray, bands: Sequence[int], with_moments: bool
 ) -> ImageThumbnail:
     """Return some bands of the image under a map's thumbnail `ids`, and if asked, the moments of each class."""
-    all_dots = _Dots(image.name, _grid_under_map(image, class_map), picture)
+    all_dots = _Dots(image.name, grid_under_map(image, class_map), picture)
     task = partial(_read_image_block, all_dots, bands, ids, with_moments)
     pixels = np.zeros((len(bands), ids.size), image.dtype)
     valid = np.zeros(ids.shape, bool)
@@ -138,15 +139,6 @@ def image_thumbnail(
     for band, values in zip(bands, pixels):
         physical[band] = _in_physical_units(image, band, values.reshape(ids.shape))
     return ImageThumbnail(physical, valid, moments)
-
-
-def _grid_under_map(image: Source, class_map: ClassMap) -> Grid:
-    """Return the image's grid. If either has no map grid, the image lies pixel for pixel on the whole map."""
-    if image.grid.transform is not None and class_map.full_grid.transform is not None:
-        return image.grid
-    Placement(image.name, image.grid, class_map.full_grid)  # It refuses an image of another size.
-    to_corner = Affine.translation(-class_map.part.left, -class_map.part.top)
-    return Grid(image.grid.width, image.grid.height, compose(class_map.grid.affine, to_corner))
 
 
 def _read_image_block(

@@ -2,7 +2,6 @@
 
 import math
 import os
-from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import asdict
@@ -18,7 +17,7 @@ from isoclass.reports.inputs import Inputs
 from isoclass.reports.pictures.library import load_matplotlib
 from isoclass.reports.pictures.subject import Choices
 from isoclass.reports.plot import Plot
-from isoclass.tools.plotting.choices import TRUE_COLOUR, band_numbers, complete_choices
+from isoclass.tools.plotting.choices import complete_choices, page_composites
 from isoclass.tools.plotting.inputs import PlotInputs, matched_to_image
 from isoclass.tools.plotting.subject import PageDetail, read_subject
 from isoclass.tools.run import Run
@@ -43,8 +42,11 @@ def plot(request: MapRequest, out: str, image_request: ImageRequest | None, give
         choices = complete_choices(given, inputs, roles, is_page)
         page_detail = None
         if is_page:
-            page_detail = _page_detail(given, choices, roles, run.resources.memory)
-        subject = read_subject(inputs, choices, page_detail)
+            composites = []
+            if choices.rgb:
+                composites = page_composites(given.rgb, roles, len(inputs.band_titles))
+            page_detail = PageDetail(_page_size(choices.size, run.resources.memory), composites)
+        subject = read_subject(inputs, choices, roles, page_detail)
         report = _report(inputs, choices, out)
 
         loading.result()
@@ -104,20 +106,10 @@ def _open_inputs(
     return PlotInputs(class_map, image, stored)
 
 
-def _page_detail(given: Choices, choices: Choices, roles: Mapping[str, int], memory: int) -> PageDetail:
-    """Choose the size and the composites of a page's zoomable map.
-
-    It grows as far as memory allows, up to a limit. True colour is added unless the user chose the composite.
-    """
+def _page_size(size: int, memory: int) -> int:
+    """Return the size of a page's zoomable map. It grows as far as memory allows, up to a limit."""
     size_that_fits = math.isqrt(memory // BYTES_PER_DOT)
-    size = max(choices.size, min(LARGEST_PAGE_SIZE, size_that_fits))
-    composites = []
-    true_colour = band_numbers(roles, TRUE_COLOUR)
-    if true_colour and not given.rgb:
-        composites.append(true_colour)
-    if choices.rgb:
-        composites.append(choices.rgb)
-    return PageDetail(size, composites)
+    return max(size, min(LARGEST_PAGE_SIZE, size_that_fits))
 
 
 def _report(inputs: PlotInputs, choices: Choices, out: str) -> Plot:

@@ -12,11 +12,11 @@ import pyogrio.raw
 import pytest
 import rasterio
 import shapely
+from map_support import table
 from rasterio.features import geometry_mask
 from rasterio.transform import from_origin
 from scipy import ndimage
 from scipy.spatial.distance import pdist
-from map_support import table
 from support import GRID, NORTH, SHORE, TRAINING, WEST, classify, read, refusal, report, run, square, write, write_sites
 
 

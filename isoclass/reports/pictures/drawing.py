@@ -12,13 +12,13 @@ from isoclass.legend.labels import Label
 from isoclass.limits import NODATA, UNCLASSIFIED
 from isoclass.maps.class_map import ClassMap
 from isoclass.maps.pixel_area import Areas
+from isoclass.reports.pages.naming import naming_workbench
+from isoclass.reports.pages.plot_page import PagePicture, plot_page
 from isoclass.reports.pictures.maps import map_panel
-from isoclass.reports.pictures.page import PagePicture, page
 from isoclass.reports.pictures.panels import LegendEntry, Panel
 from isoclass.reports.pictures.sheet import render
 from isoclass.reports.pictures.spectra import Outlines, PointCloud, profiles_panel, scatter_panel
 from isoclass.reports.pictures.subject import Choices, Subject
-from isoclass.reports.pictures.workbench import workbench
 from isoclass.reports.plot import Plot
 from isoclass.stats.signatures import Signatures
 
@@ -45,10 +45,10 @@ def draw_page(subject: Subject, choices: Choices, report: Plot) -> str:
         pictures.append(PagePicture(HEADINGS[kind], format, content))
     workbench_html = ""
     if subject.detailed_view:
-        workbench_html = workbench(subject, subject.detailed_view)
+        workbench_html = naming_workbench(subject, subject.detailed_view)
     title = choices.title or subject.map_name
     colours = [map_class.colour for map_class in subject.class_map.classes]
-    return page(title, workbench_html, pictures, report.table, colours, report.page_details())
+    return plot_page(title, workbench_html, pictures, report.table, colours, report.page_details())
 
 
 def _panel(kind: str, subject: Subject, choices: Choices) -> Panel:

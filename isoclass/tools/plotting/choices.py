@@ -1,6 +1,6 @@
 """Check what a user asks `plot` to draw, and choose what the user left open."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from isoclass.errors import FileError, UsageError
@@ -12,6 +12,7 @@ from isoclass.tools.plotting.inputs import PlotInputs
 BANDS_NEEDED = {"map": 0, "profiles": 1, "scatter": 2}
 FALSE_COLOUR = ("nir", "red", "green")
 TRUE_COLOUR = ("red", "green", "blue")
+COLOUR_SCHEMES = {"True colour": TRUE_COLOUR, "False colour": FALSE_COLOUR}
 RGB_BY_BAND_COUNT = {1: (1, 1, 1), 2: (2, 1, 1), 3: (1, 2, 3)}
 RGB_OF_MANY_BANDS = (4, 3, 2)
 STDEV_OF_MAPPED = 2.0  # The extremes of a mapped class are stray pixels, whose boxes would cover the diagram.
@@ -21,8 +22,8 @@ def complete_choices(given: Choices, inputs: PlotInputs, roles: Mapping[str, int
     """Return the choices with defaults for those that were left open, and None for those that nothing drawn uses."""
     band_count = len(inputs.band_titles)
     show = _pictures_to_show(given, band_count, shows_all=is_page or inputs.stored is not None)
-    _check_band_numbers("rgb", given.rgb, band_count)
-    _check_band_numbers("scatter", given.scatter, band_count)
+    check_band_numbers("rgb", given.rgb, band_count)
+    check_band_numbers("scatter", given.scatter, band_count)
     default_rgb = _default_rgb(roles, band_count)
 
     rgb = None
@@ -37,7 +38,27 @@ def complete_choices(given: Choices, inputs: PlotInputs, roles: Mapping[str, int
     return replace(given, show=show, rgb=rgb, scatter=scatter, stdev=stdev)
 
 
-def band_numbers(roles: Mapping[str, int], wanted: tuple[str, ...]) -> tuple[int, ...] | None:
+def page_composites(rgb: tuple[int, ...] | None, roles: Mapping[str, int], band_count: int) -> list[tuple[int, ...]]:
+    """Return the band numbers of the composites that a page offers: the user's, or else true and false colour."""
+    if rgb:
+        return [rgb]
+    composites = [_band_numbers(roles, TRUE_COLOUR), _default_rgb(roles, band_count)]
+    return [numbers for numbers in dict.fromkeys(composites) if numbers]
+
+
+def composite_title(rgb: tuple[int, ...], roles: Mapping[str, int], band_titles: Sequence[str]) -> str:
+    """Return what a composite of these band numbers is called, such as "True colour (B4, B3, B2)"."""
+    titles = [band_titles[number - 1] for number in rgb]
+    is_grey = len(set(rgb)) == 1
+    if is_grey:
+        return titles[0]
+    for name, scheme in COLOUR_SCHEMES.items():
+        if rgb == _band_numbers(roles, scheme):
+            return f"{name} ({', '.join(titles)})"
+    return f"RGB: {', '.join(titles)}"
+
+
+def _band_numbers(roles: Mapping[str, int], wanted: tuple[str, ...]) -> tuple[int, ...] | None:
     """Return the numbers, from 1, of the bands that have the wanted roles, or None if some role has no band."""
     if not all(role in roles for role in wanted):
         return None
@@ -67,7 +88,8 @@ def _pictures_to_show(given: Choices, band_count: int, shows_all: bool) -> tuple
     return tuple(dict.fromkeys(show))
 
 
-def _check_band_numbers(parameter: str, numbers: tuple[int, ...] | None, band_count: int) -> None:
+def check_band_numbers(parameter: str, numbers: tuple[int, ...] | None, band_count: int) -> None:
+    """Refuse the number of a band that the image lacks."""
     if numbers and max(numbers) > band_count:
         raise FileError(f"there is no band {max(numbers)} for `{parameter}`; choose among bands 1 to {band_count}")
 
@@ -75,7 +97,7 @@ def _check_band_numbers(parameter: str, numbers: tuple[int, ...] | None, band_co
 def _default_rgb(roles: Mapping[str, int], band_count: int) -> tuple[int, ...]:
     """Return the band numbers of false colour, or else of true colour, or else a guess from the count of bands."""
     for colours in (FALSE_COLOUR, TRUE_COLOUR):
-        numbers = band_numbers(roles, colours)
+        numbers = _band_numbers(roles, colours)
         if numbers:
             return numbers
     return RGB_BY_BAND_COUNT.get(band_count, RGB_OF_MANY_BANDS)

@@ -1,6 +1,6 @@
 """A map and the image under it at a picture's size, and the composites and scatter pixels that come from them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from isoclass.limits import NODATA
 from isoclass.maps.thumbnail import ImageThumbnail
 from isoclass.records import record
 from isoclass.reports.pictures.subject import ScatterPixels, View
+from isoclass.tools.plotting.choices import composite_title
 from isoclass.tools.scale import stretch_limits
 
 COMPOSITE_PERCENTILES = (2.0, 98.0)
@@ -23,6 +24,7 @@ class Layers:
     ids: np.ndarray
     image: ImageThumbnail | None
     band_titles: Sequence[str]
+    roles: Mapping[str, int]  # the positions of the bands that are known to be blue, green, red and near infrared
 
     def reduced(self, height: int, width: int) -> "Layers":
         """Return the layers with fewer dots, each of which takes the old dot under its centre."""
@@ -34,14 +36,15 @@ class Layers:
         if image:
             bands = {band: values[kept] for band, values in image.bands.items()}
             image = replace(image, bands=bands, valid=image.valid[kept])
-        return Layers(self.ids[kept], image, self.band_titles)
+        return replace(self, ids=self.ids[kept], image=image)
 
     def view(self, composites: Sequence[tuple[int, ...]]) -> View:
         """Return the ids, with a composite of each three band numbers if there is an image."""
         by_title = {}
         if self.image:
             for rgb in composites:
-                by_title[self._composite_title(rgb)] = _composite(self.image, self.ids, rgb)
+                title = composite_title(rgb, self.roles, self.band_titles)
+                by_title[title] = _composite(self.image, self.ids, rgb)
         return View(self.ids, by_title)
 
     def scatter_pixels(self, band_numbers: tuple[int, ...] | None) -> ScatterPixels | None:
@@ -51,13 +54,6 @@ class Layers:
         is_mapped = self.image.valid & (self.ids != NODATA)
         values = [self.image.bands[number - 1][is_mapped] for number in band_numbers]
         return ScatterPixels(np.array(values), self.ids[is_mapped])
-
-    def _composite_title(self, rgb: tuple[int, ...]) -> str:
-        titles = [self.band_titles[number - 1] for number in rgb]
-        is_grey = len(set(rgb)) == 1
-        if is_grey:
-            return titles[0]
-        return f"RGB: {', '.join(titles)}"
 
 
 def _dots_under_centres(new_count: int, old_count: int) -> np.ndarray:

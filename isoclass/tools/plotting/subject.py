@@ -16,6 +16,7 @@ from isoclass.stats.moments import Moments
 from isoclass.stats.signatures import Signature, Signatures
 from isoclass.tools.plotting.inputs import PlotInputs
 from isoclass.tools.plotting.layers import Layers
+from isoclass.tools.plotting.rare import with_rare_classes
 
 
 @record
@@ -26,7 +27,7 @@ class PageDetail:
     composites: Sequence[tuple[int, ...]]  # the three band numbers of each composite that can lie under it
 
 
-def read_subject(inputs: PlotInputs, choices: Choices, page: PageDetail | None) -> Subject:
+def read_subject(inputs: PlotInputs, choices: Choices, roles: Mapping[str, int], page: PageDetail | None) -> Subject:
     """Read the map and the image, and return all that there is to draw.
 
     For a page, they are read once at the size of its zoomable map, and then reduced for its other pictures.
@@ -36,7 +37,9 @@ def read_subject(inputs: PlotInputs, choices: Choices, page: PageDetail | None) 
     size = choices.size
     if page:
         size = page.size
-    layers = _read_layers(inputs, size, _bands_needed(choices, page), needs_moments)
+    layers = _read_layers(inputs, roles, size, _bands_needed(choices, page), needs_moments)
+    if page:
+        layers = with_rare_classes(layers, inputs.class_map, inputs.image)
 
     signatures = None
     if inputs.stored:
@@ -64,14 +67,16 @@ def read_subject(inputs: PlotInputs, choices: Choices, page: PageDetail | None) 
     )
 
 
-def _read_layers(inputs: PlotInputs, size: int, bands: Sequence[int], with_moments: bool) -> Layers:
+def _read_layers(
+    inputs: PlotInputs, roles: Mapping[str, int], size: int, bands: Sequence[int], with_moments: bool
+) -> Layers:
     """Read the map, and these bands of the image, at `size` dots a side. If asked, measure each class as well."""
     picture = picture_grid(inputs.class_map.grid, size)
     ids = map_thumbnail(inputs.class_map, picture)
     image = None
     if inputs.image:
         image = image_thumbnail(inputs.image, inputs.class_map, picture, ids, bands, with_moments)
-    return Layers(ids, image, inputs.band_titles)
+    return Layers(ids, image, inputs.band_titles, roles)
 
 
 def _bands_needed(choices: Choices, page: PageDetail | None) -> list[int]:

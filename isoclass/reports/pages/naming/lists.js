@@ -1,0 +1,113 @@
+// The list of clusters and the list of classes. Rows are updated where they stand, so that no click or focus is lost.
+
+const AREA_FORMAT = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
+const WHOLE_UNITS_FROM = 1000;
+const NARROW_SCREEN = matchMedia("(max-width: 760px)"); // as in page.css
+
+function areaText(area) {
+  let shown = area;
+  if (area >= WHOLE_UNITS_FROM) {
+    shown = Math.round(area);
+  }
+  return `${AREA_FORMAT.format(shown)} ${data.unit}`;
+}
+
+/** One cluster: its number and colour, a field for its name, and its area. */
+class ClusterRow {
+  #row;
+  #button;
+  #field;
+
+  /** `onPick` is called when the user comes to the row, and `onEnter` with the event of that key. */
+  constructor(cluster, work, onPick, onEnter) {
+    const properties = { placeholder: "unnamed", ariaLabel: `Name of cluster ${cluster.code}`, enterKeyHint: "next" };
+    this.#field = new NameField(properties, (name) => work.change((state) => nameCluster(state, cluster, name)));
+    const input = this.#field.input;
+    input.setAttribute("list", "names");
+    input.addEventListener("focus", onPick);
+    input.addEventListener("keydown", (event) => {
+      if (event.key === "Enter" && !event.isComposing) {
+        event.preventDefault();
+        onEnter(event);
+      }
+    });
+
+    this.#button = make("button", { tabIndex: -1, onclick: () => input.focus({ preventScroll: true }) }, cluster.code);
+    const area = make("span", { className: "area" }, areaText(cluster.area));
+    this.#row = make("div", { className: "row", role: "listitem" }, this.#button, input, area);
+    byId("clusters").append(this.#row);
+  }
+
+  show(name, colour, isPicked) {
+    this.#field.show(name);
+    this.#button.style.borderLeftColor = colour;
+    this.#row.classList.toggle("picked", isPicked);
+  }
+
+  /** Bring the row into the list's view and start typing in it. The page itself does not scroll. */
+  enter() {
+    const list = byId("clusters").getBoundingClientRect();
+    const row = this.#row.getBoundingClientRect();
+    // On a phone the row goes to the top, where it is next to the map and clear of the keyboard.
+    if (row.top < list.top || NARROW_SCREEN.matches) {
+      byId("clusters").scrollTop -= Math.ceil(list.top - row.top);
+    } else if (row.bottom > list.bottom) {
+      byId("clusters").scrollTop += Math.ceil(row.bottom - list.bottom);
+    }
+    this.#field.input.focus({ preventScroll: true });
+  }
+}
+
+/** One class: its number, and fields for its colour and its name. */
+class ClassRow {
+  element;
+
+  #name = "";
+  #number = make("span", { className: "number" });
+  #colour = make("input", { type: "color" });
+  #field;
+  #area = make("span", { className: "area" });
+
+  constructor(work) {
+    this.#field = new NameField({}, (name) => work.change((state) => renameClass(state, this.#name, name)));
+    this.#colour.addEventListener("change", () => {
+      work.change((state) => recolourClass(state, this.#name, this.#colour.value));
+    });
+    const parts = [this.#number, this.#colour, this.#field.input, this.#area];
+    this.element = make("div", { className: "row", role: "listitem" }, ...parts);
+  }
+
+  show(entry) {
+    this.#name = entry.name;
+    this.#number.textContent = entry.number;
+    this.#colour.value = entry.colour;
+    this.#colour.disabled = entry.number === 0;
+    this.#colour.ariaLabel = `Colour of ${entry.name}`;
+    this.#field.show(entry.name);
+    this.#field.input.ariaLabel = `Name of class ${entry.number}`;
+    this.#area.textContent = areaText(entry.area);
+  }
+}
+
+class ClassList {
+  #work;
+  #rows = [];
+
+  constructor(work) {
+    this.#work = work;
+  }
+
+  show(legend) {
+    const entries = [...legend.values()];
+    while (this.#rows.length < entries.length) {
+      const row = new ClassRow(this.#work);
+      this.#rows.push(row);
+      byId("classes").append(row.element);
+    }
+    for (const row of this.#rows.splice(entries.length)) {
+      row.element.remove();
+    }
+    entries.forEach((entry, index) => this.#rows[index].show(entry));
+    byId("names").replaceChildren(...entries.map((entry) => make("option", { value: entry.name })));
+  }
+}
