@@ -23,13 +23,14 @@ EXAMPLES = {
     "pca": "cube.tif few.tif --components 10 --save-transform axes.json",
     "plot": "covers.tif covers.html --image B[2-7].TIF",
     "recode": "clusters.tif covers.tif --reference sites.gpkg",
-    "sample": "covers.tif check.gpkg --margin 0.03",
+    "sample": "loss.tif points.html --image before.tar --image after.tar",
     "scale": "B[2-7].TIF byte.tif",
     "separability": "covers.json --best 3",
     "signatures": "clusters.json --merge 1,2=water --output covers.sig",
     "train": "scene.tif covers.json --training sites.gpkg",
     "validate": "scene.tif --training sites.gpkg",
 }
+SHOW_IMAGES = ("plot", "sample")
 # The shell expands --image B*.TIF to one option and further words.
 FURTHER_IMAGES = Declaration("further_images", Annotated[Any, input_file("", "[IMAGE...]")], is_positional=True)
 
@@ -37,7 +38,7 @@ FURTHER_IMAGES = Declaration("further_images", Annotated[Any, input_file("", "[I
 def tool_command(name: str) -> TypedCommand:
     """Make the command for a public function."""
     function = getattr(isoclass, name)
-    parameters = command_line_parameters(function, [FURTHER_IMAGES] if name == "plot" else [])
+    parameters = command_line_parameters(function, [FURTHER_IMAGES] if name in SHOW_IMAGES else [])
     summary = function.__doc__.partition("\n")[0]
     return TypedCommand(name, summary, f"{name} {EXAMPLES[name]}", parameters, partial(_run, name))
 
@@ -49,6 +50,8 @@ def _run(name: str, arguments: Arguments, spelling: Spelling) -> None:
     if name == "plot":
         _join_images(arguments)
         guard_picture(arguments["out"], arguments.get("image", ()))
+    elif name == "sample":
+        _join_files_of_image(arguments)
     elif "image" in arguments and "out" in arguments and "OUT" not in spelling.named_arguments:
         # Signatures never belong in a raster's place, whatever the inputs are.
         guard_last_input(arguments["out"], arguments["image"], any_raster=name == "train")
@@ -64,3 +67,16 @@ def _join_images(arguments: Arguments) -> None:
     if len(given) > 1:
         raise UsageError("the order of the bands is unclear; give --image once, with all the files after it")
     arguments["image"] = given + further
+
+
+def _join_files_of_image(arguments: Arguments) -> None:
+    """Make one image of `sample --image FILE` and the files that follow it. There, each --image is an image apart."""
+    further = arguments.pop(FURTHER_IMAGES.name)
+    if not further:
+        return
+    given = arguments.get("image", ())
+    if not given:
+        raise UsageError(f"{further[0]} follows MAP and OUT; drop it, or put --image before it")
+    if len(given) > 1:
+        raise UsageError(f"it is unclear which image {further[0]} is part of; quote each pattern: --image 'june/*.TIF'")
+    arguments["image"] = [given + further]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 from isoclass.declarations import checks_parameters
 from isoclass.errors import UsageError
+from isoclass.interface.images_shown import ShownImageOptions, map_and_images
 from isoclass.interface.performing import perform
 from isoclass.io.arguments import (
     as_list,
@@ -51,6 +52,10 @@ class _Reading(MapOptions, RunOptions, total=False):
 
 class _WithSites(SiteOptions, _Reading, total=False):
     """The shared options of a function that reads a map and sites."""
+
+
+class _WithImages(ShownImageOptions, _Reading, total=False):
+    """The shared options of a function that reads a map, and shows images around it."""
 
 
 class _Writing(FormatOptions, _Reading, total=False):
@@ -119,7 +124,18 @@ def sample(
     ] = (0.8,),
     floor: Annotated[int, Option("The fewest points of a class, as far as `size` allows.", "N", 2, MOST_POINTS)] = 50,
     seed: Seed = 0,
-    **options: Unpack[_Reading],
+    image: Annotated[
+        Any,
+        input_file(
+            "Show this image on the page that an OUT ending in .html is. Quote a pattern for one of several files.",
+            is_repeatable=True,
+        ),
+    ] = None,
+    rgb: Annotated[
+        tuple[int, int, int] | None,
+        Option("Show these bands of each image. Default: true colour and false colour.", "R,G,B", 1),
+    ] = None,
+    **options: Unpack[_WithImages],
 ) -> "SampleReport":
     """Draw a stratified random sample of points, to label for accuracy."""
     from isoclass.tools.sample import Design, sample
@@ -128,9 +144,14 @@ def sample(
         raise UsageError("give `size` or `margin`, and not both")
     if not size:
         margin = margin or USUAL_MARGIN
-    request = map_request(map, options)
+    images = []
+    if image is not None:
+        images = as_list(image)
+    if rgb and not images:
+        raise UsageError("`rgb` chooses bands of an `image`; add one")
+    request, image_requests = map_and_images(map, images, options)
     design = Design(size, margin, expected, floor, seed)
-    return perform("sample", options, partial(sample, request, optional_path(out), design))
+    return perform("sample", options, partial(sample, request, optional_path(out), design, image_requests, rgb))
 
 
 @checks_parameters

@@ -2,25 +2,24 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Unpack
 
 from isoclass.declarations import checks_parameters
 from isoclass.errors import UsageError
+from isoclass.interface.images_shown import ShownImageOptions, map_and_images
 from isoclass.interface.performing import perform
-from isoclass.io.arguments import image_request, map_request, optional_path
-from isoclass.options import BandChoice, Map, MapOptions, Out, ProductChoice, RunOptions, input_file
+from isoclass.io.arguments import optional_path
+from isoclass.options import Map, MapOptions, Out, RunOptions, input_file
 from isoclass.parameters import Option, Path
 
 if TYPE_CHECKING:
     from isoclass.reports.plot import Plot
 
 PICTURES = ("map", "profiles", "scatter")
-IMAGE_OPTIONS = ("bands", "keep_clouds", "resolution", "nodata")  # The others choose the part of the map.
 
 
-class _PlotOptions(BandChoice, ProductChoice, MapOptions, RunOptions, total=False):
+class _PlotOptions(ShownImageOptions, MapOptions, RunOptions, total=False):
     """The shared options that `plot` takes, for its map and for the image under it."""
 
 
@@ -70,17 +69,13 @@ def plot(
     from isoclass.reports.pictures.subject import Choices
     from isoclass.tools.plot import plot
 
-    if image is None and (rgb or "bands" in options):
-        raise UsageError("`bands` and `rgb` choose bands of an `image`; add one")
-    # The options that describe an image must not reach the map. `nodata` is the map's only if there is no image.
-    request = replace(map_request(map, options), bands=None, keep_clouds=False, resolution=None)
-    image_under_map = None
+    images = []
     if image is not None:
-        image_options = {name: value for name, value in options.items() if name in IMAGE_OPTIONS}
-        image_under_map = image_request(image, image_options)
-        if image_under_map.window:
-            raise UsageError("the picture covers the map; put the window on MAP, not on the image")
-        request = replace(request, nodata=None)
+        images.append(image)
+    elif rgb:
+        raise UsageError("`rgb` chooses bands of an `image`; add one")
+    request, image_requests = map_and_images(map, images, options)
+    image_under_map = next(iter(image_requests), None)
     pictures: tuple[str, ...] = PICTURES
     if show != "all":
         pictures = tuple(show or ())

@@ -29,6 +29,7 @@ STRATA_NOTE = (
 )
 LOSSES = {
     "empty": "with no class",
+    "unsure": "marked unsure",
     "unchecked": "still at -1",
     "outside": "off the map or with no geometry",
     "no_pixel": "with no pixel of their own",
@@ -118,6 +119,7 @@ class AccuracyReport(Report):
             samples["contested"] = assessment.contested
         if assessment.sites and assessment.has_own_strata:
             samples["empty"] = assessment.sites.empty
+            samples["unsure"] = assessment.sites.unsure
         return samples
 
     @property

@@ -14,6 +14,7 @@ from isoclass.reports.table import Column, Table
 from isoclass.sites.strata import POINT, REFERENCE, STRATUM
 
 ADVICE = f"Write each point's true class in the field {REFERENCE}, from the top; then run isoclass accuracy."
+PAGE_ADVICE = "Open the page in a browser, label the points, and download the table; then run isoclass accuracy."
 POINT_SPECS = {POINT: "d", REFERENCE: "", STRATUM: "", "x": ".9g", "y": ".9g"}
 
 
@@ -36,6 +37,7 @@ class SampleReport(Report):
     classes: Sequence[SampledClass]
     points: Mapping[str, np.ndarray]  # the columns of the table
     crs: Any  # of x and y, as a rasterio CRS; None if the map has none
+    image_names: Sequence[str] = ()  # of those that a page shows
 
     @property
     def table(self) -> Table:
@@ -45,13 +47,21 @@ class SampleReport(Report):
         return Table(columns, list(zip(*values_by_column)))
 
     def _heading(self) -> dict[str, Any]:
-        return self.inputs.heading() | {"parameters": self.parameters}
+        return self.inputs.heading() | self._parameter_fields()
 
     def _sections(self) -> list[Section]:
-        return [self._class_table(), paragraph(ADVICE)]
+        advice = ADVICE
+        if self.image_names:
+            advice = PAGE_ADVICE
+        return [self._class_table(), paragraph(advice)]
 
     def _json_fields(self) -> dict[str, Any]:
-        return {**self.inputs.json_fields(), "parameters": self.parameters, "classes": self._class_table().json_rows()}
+        return {**self.inputs.json_fields(), **self._parameter_fields(), "classes": self._class_table().json_rows()}
+
+    def _parameter_fields(self) -> dict[str, Any]:
+        if self.image_names:
+            return {"image": self.image_names, "parameters": self.parameters}
+        return {"parameters": self.parameters}
 
     def _csv_table(self) -> Table:
         return self._class_table()

@@ -9,7 +9,7 @@ from isoclass.io.vector.layers import Layer, several_layers
 from isoclass.legend.labels import Label, as_label
 from isoclass.sites.field_values import Fields, Values, distinct
 from isoclass.sites.fields import FeatureLabels, has_class_field, read_classes
-from isoclass.sites.strata import REFERENCE, design_titles, find_title
+from isoclass.sites.strata import REFERENCE, UNSURE, design_titles, find_title
 
 
 def label_features(request: SitesRequest, layers: list[Layer]) -> FeatureLabels:
@@ -57,8 +57,8 @@ def _answer_field(path: str, fields: Fields) -> str:
 
 
 def _without_design(fields: Fields) -> Fields:
-    """Return the fields other than those that record how a sample was drawn."""
-    design = design_titles(fields)
+    """Return the fields other than those that record how a sample was drawn, and which points are unsure."""
+    design = [*design_titles(fields), find_title(fields, UNSURE)]
     return {title: values for title, values in fields.items() if title not in design}
 
 

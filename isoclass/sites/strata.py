@@ -22,8 +22,10 @@ from isoclass.sites.field_values import Fields, Values
 POINT = "point"
 REFERENCE = "reference"
 STRATUM = "stratum"
+UNSURE = "unsure"  # The page for labelling fills this in where the labeller could not tell the class.
 SHARE = "map_share"  # Release 0.2.0 wrote each stratum's share of the area in plain sight.
 
+NOT_MARKED = ("none", "no", "false", "0")
 SEAL_PREFIX = "iso"
 CHECK_BYTES = 5
 ROWS_TO_SEARCH = 20
@@ -129,6 +131,14 @@ def design_titles(fields: Fields) -> list[str]:
     if stratum and share:
         return [stratum, share]
     return []
+
+
+def find_unsure(fields: Fields, count: int) -> np.ndarray:
+    """Return whether each of the `count` points of a sample is marked as unsure."""
+    title = find_title(fields, UNSURE)
+    if title is None:
+        return np.zeros(count, bool)
+    return np.array([str(mark).casefold() not in NOT_MARKED for mark in fields[title]])
 
 
 def read_strata(path: str, fields: Fields) -> Strata | None:

@@ -33,6 +33,7 @@ class SiteCounts:
 
     used: int
     empty: int
+    unsure: int  # points of a sample that have no class, since the labeller could not tell it
     unchecked: int  # still at -1
     outside: int  # off the map, or with no geometry
     no_pixel: int  # polygons that hold no pixel's centre, or only those of other polygons

@@ -1,14 +1,16 @@
 """Draw a stratified random sample of a map's pixels, for blind labelling. Each class of the map is a stratum."""
 
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, replace
 
 import numpy as np
 
 from isoclass.errors import UsageError
+from isoclass.imagery.opening import open_source
 from isoclass.io.raster.grid import apply
 from isoclass.io.raster.window import Window
-from isoclass.io.request import MapRequest
+from isoclass.io.request import ImageRequest, MapRequest
 from isoclass.io.vector.point_file import claim_points, write_points
 from isoclass.limits import ID_COUNT, NODATA, UNCLASSIFIED
 from isoclass.maps.class_map import ClassMap
@@ -19,6 +21,8 @@ from isoclass.runtime import journal
 from isoclass.sites.strata import POINT, REFERENCE, STRATUM, seal_design
 from isoclass.stats.allocation import allocate, expected_margin, sample_size
 from isoclass.tools.run import Run
+
+PAGE_SUFFIXES = (".html", ".htm")
 
 
 @record
@@ -57,12 +61,28 @@ class _StripSearch:
     ranks: dict[int, np.ndarray]  # by id, which of its pixels in the strip, counted from 0 in scan order
 
 
-def sample(request: MapRequest, out: str | None, design: Design, run: Run) -> SampleReport:
-    """Draw points from each class of a map, and write them in random order to `out`, if that is given."""
-    with ClassMap(request, run.resources, in_strips=True) as class_map:
-        run.begin(class_map.files())
+def sample(
+    request: MapRequest,
+    out: str | None,
+    design: Design,
+    image_requests: Sequence[ImageRequest],
+    rgb: tuple[int, ...] | None,
+    run: Run,
+) -> SampleReport:
+    """Draw points from each class of a map, and write them in random order to `out`, if that is given.
+
+    With images, `out` is a page on which to label the points, and `rgb` may choose the bands that it shows.
+    """
+    _check_output(out, has_images=bool(image_requests))
+    with ExitStack() as stack:
+        resources = replace(run.resources, memory=run.resources.memory // (1 + len(image_requests)))
+        class_map = stack.enter_context(ClassMap(request, resources, in_strips=True))
+        images = [stack.enter_context(open_source(image, resources)) for image in image_requests]
+        run.begin([path for source in (class_map, *images) for path in source.files()])
         staged = None
-        if out is not None:
+        if out and images:
+            staged = run.claim(out)
+        elif out is not None:
             staged = claim_points(run.outputs, out)
         strata = _Strata(class_map)
         point_counts = _share_out_points(design, class_map, strata)
@@ -70,22 +90,38 @@ def sample(request: MapRequest, out: str | None, design: Design, run: Run) -> Sa
 
         grid = class_map.grid
         rows, columns = np.divmod(positions, grid.width)
-        xs, ys = apply(grid.affine, columns + 0.5, rows + 0.5)
+        places = np.column_stack([columns, rows]) + 0.5
+        xs, ys = apply(grid.affine, *places.T)
         fields = {
             POINT: np.arange(1, len(positions) + 1, dtype=np.int32),
             REFERENCE: np.full(len(positions), "", object),
             STRATUM: seal_design(positions, stratum_of_point, strata.areas, strata.has_hectares),
         }
-        if staged:
+        points = fields | {"x": xs, "y": ys}
+        if staged and images:
+            from isoclass.tools.labelling.page import make_page
+
+            staged.write(make_page(staged.target, class_map, points, places, images, rgb))
+        elif staged:
             write_points(staged, xs, ys, grid.crs, fields)
-            run.publish(staged)
+        run.publish(staged)
         return SampleReport(
             inputs=Inputs.of_map(class_map, out),
             parameters=asdict(design) | {"size": len(positions)},
             classes=_describe_strata(class_map, strata, point_counts),
-            points=fields | {"x": xs, "y": ys},
+            points=points,
             crs=grid.crs,
+            image_names=[image.name for image in images],
         )
+
+
+def _check_output(out: str | None, has_images: bool) -> None:
+    """Refuse a page without images, and images without a page."""
+    is_page = out is not None and out.lower().endswith(PAGE_SUFFIXES)
+    if is_page and not has_images:
+        raise UsageError(f"{out} would be a page with nothing to label the points by; add an `image`")
+    if has_images and not is_page:
+        raise UsageError("an `image` is shown on a page; give MAP, then an OUT that ends in .html")
 
 
 def _share_out_points(design: Design, class_map: ClassMap, strata: _Strata) -> np.ndarray:

@@ -83,6 +83,7 @@ def commands(at):
         ["change", labels, labels, "out.tif", "--csv"],
         ["area", classes, classes, "--zones", sites, "--csv"],
         ["sample", classes, "points.csv"],
+        ["sample", classes, "points.html", "--size", 4, "--image", image, "--mask", labels],
         ["accuracy", labels, labels, "--json"],
     ]
 

@@ -170,5 +170,5 @@ def test_every_site_is_accounted_for():
     shapes = [square(0, 0, 1), square(1, 0, 1), square(1, 0, 1), square(2, 0, 1), square(3, 0, 1), square(9, 9, 1)]
     sites = write_sites("s.geojson", zip([*shapes, sliver], [{"class": label} for label in (1, None, -1, 2, 2, 1, 2)]))
     losses = {"empty": 1, "unchecked": 1, "outside": 1, "no_pixel": 1, "nodata": 1, "deleted": 0}
-    assert report("accuracy", path, sites)["sites"] == {"used": 2, **losses}
+    assert report("accuracy", path, sites)["sites"] == {"used": 2, "unsure": 0, **losses}
     assert "2 of 7 used; left out are 1 with no class" in run("accuracy", path, sites).stdout

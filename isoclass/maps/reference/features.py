@@ -13,7 +13,7 @@ from isoclass.maps.class_map import ClassMap
 from isoclass.records import record
 from isoclass.runtime import journal
 from isoclass.sites.patches import Sites
-from isoclass.sites.strata import POINT, REFERENCE, SHARE, STRATUM, Strata, find_title, read_strata
+from isoclass.sites.strata import POINT, REFERENCE, SHARE, STRATUM, Strata, find_title, find_unsure, read_strata
 from isoclass.stats.assessment import SiteCounts
 
 if TYPE_CHECKING:
@@ -57,11 +57,14 @@ def account_for_features(
     if not sites.has_polygons:
         design = read_strata(sites.path, sites.fields)
     deleted_count = 0
+    is_unsure = np.zeros(len(ids), bool)
     if design:
         deleted_count = design.deleted_points
+        is_unsure = is_empty & find_unsure(sites.fields, len(ids))
     counts = SiteCounts(
         used=int(np.sum(is_labelled & (ids != ABSENT) & (ids != NODATA))),
-        empty=int(is_empty.sum()),
+        empty=int(np.sum(is_empty & ~is_unsure)),
+        unsure=int(is_unsure.sum()),
         unchecked=int(is_unchecked.sum()),
         outside=int(np.sum(is_labelled & ~meets_grid)),
         no_pixel=int(np.sum(is_labelled & meets_grid & (ids == ABSENT))),

@@ -1,0 +1,51 @@
+// The labels that the user gives, and the ways to change them.
+//
+// The state is { answers, added }. `answers` has, by the index of a point, the name of its class or else UNSURE.
+// `added` lists the names of the classes that the user has added to those of the map.
+
+const UNSURE = ""; // No class has this name.
+const ADDED_COLOUR = "#888888";
+const POINT_COUNT = data.numbers.length;
+
+function firstState() {
+  return { answers: {}, added: [] };
+}
+
+/** Return the classes on offer, each as { name, colour }. An answer that the map no longer has is among them. */
+function classesOf(state) {
+  const classes = [...data.classes];
+  for (const name of new Set([...state.added, ...Object.values(state.answers)])) {
+    if (name !== UNSURE && !classNamed(classes, name)) {
+      classes.push({ name, colour: ADDED_COLOUR });
+    }
+  }
+  return classes;
+}
+
+/** Offer a class unless it is on offer already, and return its name as it is spelled there. */
+function addClass(state, name) {
+  const known = classNamed(classesOf(state), name);
+  if (known) {
+    return known.name;
+  }
+  state.added.push(name);
+  return name;
+}
+
+/** Return the index of the first point after `start` that has this answer, going round if need be, or else null. */
+function nextWith(state, answer, start) {
+  for (let step = 1; step <= POINT_COUNT; step++) {
+    const index = (start + step) % POINT_COUNT;
+    if (state.answers[index] === answer) {
+      return index;
+    }
+  }
+  return null;
+}
+
+/** Return how many points are labelled, how many are unsure, and how many are left. */
+function tallyOf(state) {
+  const answers = Object.values(state.answers);
+  const unsure = answers.filter((answer) => answer === UNSURE).length;
+  return { labelled: answers.length - unsure, unsure, left: POINT_COUNT - answers.length };
+}

@@ -1,0 +1,1 @@
+"""The steps by which `sample` gets from its points and some images to what the page for labelling shows."""
