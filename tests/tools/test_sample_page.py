@@ -40,7 +40,7 @@ def test_the_page_has_the_points_of_any_other_output_each_with_its_own_pixels():
     assert list(sample) == list(isoclass.sample("map.tif", size=40))
     (shown,) = data_of()["images"]
     assert shown["renderings"] == ["True colour (red, green, blue)", "False colour (nir, red, green)"]
-    padded = np.pad(NOISE, ((0, 0), (7, 7), (7, 7)))
+    padded = np.pad(NOISE, ((0, 0), (7, 7), (7, 7)), constant_values=128)
     for (row, column), sight in zip(pixels_of(sample), shown["sights"], strict=True):
         assert sight["spectrum"] == NOISE[:, row, column].tolist()
         close, wide = map(picture, sight["addresses"][1])
@@ -92,7 +92,8 @@ def test_each_image_is_one_file_or_several_and_the_options_of_the_map_stay_with_
     assert "half.tif has no valid pixel at 5 of the 10 points" in done.stderr
     june, half = data_of()["images"]
     assert len(june["bands"]) == 4 and half["sights"].count(None) == 5
-    assert picture(june["sights"][0]["addresses"][0][0])[7, 6:9].all(axis=1).sum() > 1  # The mask hides nothing.
+    close = picture(june["sights"][0]["addresses"][0][0])
+    assert (close[7, 6:9] != 128).any(axis=1).sum() > 1  # The mask hides neither neighbour.
 
     run(*words, "--image", "june_red.tif", "june_nir.tif", "--rgb", "2,1,1")
     assert [image["renderings"] for image in data_of()["images"]] == [["RGB: nir, red, red"]]
@@ -104,7 +105,7 @@ def test_images_in_the_same_units_share_a_stretch():
             image.scales = [0.0001] * 4
     isoclass.sample(plain_map("map.tif", HALVES), "points.html", size=4, image=["1.tif", "4.tif"])
     dark, bright = (picture(image["sights"][0]["addresses"][0][0]).mean() for image in data_of()["images"])
-    assert bright > 3 * dark
+    assert bright > 1.5 * dark
 
 
 @pytest.mark.parametrize(

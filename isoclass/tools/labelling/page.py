@@ -108,6 +108,6 @@ class _Painter:
 
 
 def _picture(block: Block, rendering: Rendering) -> np.ndarray:
-    """Return a chip as (rows, columns, 3) bytes, which are black where it has no data."""
+    """Return a chip as (rows, columns, 3) bytes, which are grey where it has no data."""
     channels = stretch(block.pixels[rendering.bands], block.valid, rendering.lows, rendering.highs)
-    return channels.T.reshape(-1, block.width, 3)
+    return rendering.tones[channels].T.reshape(-1, block.width, 3)

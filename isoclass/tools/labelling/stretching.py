@@ -1,5 +1,6 @@
 """Choose the bands and the stretch in which images are shown. Both are the same at every point."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -19,6 +20,9 @@ from isoclass.tools.scale import stretch_limits
 SURVEYED_POINTS = 100
 SURVEYED_PIXELS = 200  # around each of them
 PERCENTILES = (1.0, 99.0)
+LEAST_MEDIAN = 0.4  # of full brightness. A darker image is lifted, or forest beside bright sand would be black.
+LEAST_GAMMA = 0.5
+NO_DATA_GREY = 128
 
 
 @record
@@ -29,6 +33,7 @@ class Rendering:
     bands: list[int]  # from 0
     lows: np.ndarray  # the stored numbers that are shown darkest, in each of the three
     highs: np.ndarray
+    tones: np.ndarray  # what is shown for each byte of the linear stretch, in which 0 is nodata
 
 
 def choose_renderings(
@@ -85,5 +90,20 @@ def _renderings_of(image: Source, physical: np.ndarray, rgb: tuple[int, ...] | N
     for numbers in page_composites(rgb, roles, len(image.bands)):
         bands = [number - 1 for number in numbers]
         lows, highs = stretch_limits(stored[bands], PERCENTILES)
-        renderings.append(Rendering(composite_title(numbers, roles, image.band_titles), bands, lows, highs))
+        title = composite_title(numbers, roles, image.band_titles)
+        renderings.append(Rendering(title, bands, lows, highs, _tones(stored[bands], lows, highs)))
     return renderings
+
+
+def _tones(pixels: np.ndarray, lows: np.ndarray, highs: np.ndarray) -> np.ndarray:
+    """Return a curve of 256 bytes that brightens three bands alike, if their stretched pixels are mostly dark."""
+    ranges = np.where(highs > lows, highs - lows, 1)
+    median = np.median((pixels.T - lows) / ranges)
+    gamma = 1.0
+    if median <= 0:
+        gamma = LEAST_GAMMA
+    elif median < LEAST_MEDIAN:
+        gamma = max(math.log(LEAST_MEDIAN) / math.log(median), LEAST_GAMMA)
+    tones = np.rint(255 * np.linspace(0, 1, 256) ** gamma).astype(np.uint8)
+    tones[0] = NO_DATA_GREY
+    return tones
