@@ -175,6 +175,12 @@ def test_a_class_is_renamed_as_a_whole_and_keeps_its_colour(page):
     assert page.all(CLASS_NAMES, "value") == ["Wasser", "forest", "sand"]
 
 
+def test_a_name_is_reused_by_tab_or_by_a_click_but_never_unasked(page):
+    name(page, "forest edge", f"fo{Keys.TAB}", "forest")
+    page.click("#classes button")
+    assert page.all(CLUSTER_NAMES, "value") == ["forest edge", "forest edge", "forest", "forest edge"]
+
+
 def test_recode_gives_a_chosen_default_colour_and_leaves_a_cleared_cluster_out(page):
     name(page, "forest", "water", "sand", "unclassified")
     page.choose(CLASS_COLOURS, colour_text(default_colour(1)))
@@ -253,8 +259,8 @@ def test_the_next_unnamed_of_254_is_one_key_away(browser):
     browser.press("sand")
     browser.press_with(Keys.CONTROL, Keys.ENTER)
     assert picked(browser) == ["200"] and browser.text("#progress") == "1 of 254 unnamed: 0.09 ha"
-    listed, row = browser.boxes("#clusters, #clusters .picked")
-    assert listed["top"] <= row["top"] and row["bottom"] <= listed["bottom"] + 1
+    (listed,) = browser.boxes("#clusters")
+    wait_for(lambda: listed["top"] < browser.boxes("#clusters .picked")[0]["bottom"] <= listed["bottom"] + 1)
 
 
 def test_on_a_phone_the_field_stays_in_sight_and_a_pinch_zooms(browser, stripes_page):

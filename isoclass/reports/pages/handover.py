@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from isoclass.io.request import MapRequest, MaskRequest
@@ -62,7 +62,7 @@ def _mask_words(mask: MaskRequest) -> list[str]:
     return words
 
 
-def _file_word(path: str, bands: Iterable[int | str]) -> str:
+def _file_word(path: str, bands: Sequence[int | str]) -> str:
     word = str(path)
     if word.startswith("-"):
         word = f"./{word}"

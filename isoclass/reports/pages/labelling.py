@@ -49,16 +49,17 @@ def labelling_page(
 
     `points` are the columns of the sample, and `shapes` the matrices that give the shape of each point's pixel.
     """
-    coordinates = _coordinates(points, class_map.grid)
+    sample = [points[title].tolist() for title in (STRATUM, "x", "y")]
+    shapes_by_column = shapes.transpose(0, 2, 1).reshape(-1, 4)  # A canvas takes a matrix in this order.
     data = {
-        "storageKey": storage_key("labels", (points[STRATUM].tolist(), points["x"].tolist(), points["y"].tolist())),
+        "storageKey": storage_key("labels", sample),
         "handover": handover(path, "labels", ["accuracy", *map_words(class_map.request)]),
         "titles": {"point": POINT, "reference": REFERENCE, "unsure": UNSURE, "design": STRATUM},
         "classes": _classes(class_map),
         "numbers": points[POINT],
         "designs": points[STRATUM],
-        "coordinates": coordinates,
-        "shapes": shapes.transpose(0, 2, 1).reshape(-1, 4).round(MATRIX_DECIMALS),
+        "coordinates": _coordinates(points, class_map.grid),
+        "shapes": shapes_by_column.round(MATRIX_DECIMALS),
         "images": [_image_data(image, len(shapes)) for image in images],
     }
     return document(os.path.basename(path), workbench("labelling", SCRIPTS, data))

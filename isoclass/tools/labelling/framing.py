@@ -50,24 +50,29 @@ def pixel_shapes(grid: Grid, places: np.ndarray) -> np.ndarray:
     shapes[:] = [[affine.a, affine.b], [-affine.d, -affine.e]]
     if grid.crs and grid.crs.is_geographic:
         _, latitudes = apply(affine, *places.T)
-        shapes[:, 0] *= np.maximum(np.cos(np.radians(latitudes)), NARROWEST_DEGREE)[:, None]
+        degree_widths = np.maximum(np.cos(np.radians(latitudes)), NARROWEST_DEGREE)
+        shapes[:, 0] *= degree_widths[:, None]
     return shapes / _sides(shapes)[:, None, None]
 
 
 def frame_points(image: Source, class_map: ClassMap, places: np.ndarray) -> Framing:
     """Frame the views of an image around some places of the map, which are fractional columns and rows."""
     centres = places_in_image(image, class_map, places)
-    is_on_image = ((centres >= 0) & (centres < (image.extent.width, image.extent.height))).all(axis=1)
     steps = _steps_in_image(image, class_map, places)
-    indices = np.flatnonzero(is_on_image & np.isfinite(steps).all(axis=(1, 2)))
+    image_size = (image.extent.width, image.extent.height)
+    is_within = (centres >= 0) & (centres < image_size)
+    has_steps = np.isfinite(steps).all(axis=(1, 2))
+    indices = np.flatnonzero(is_within.all(axis=1) & has_steps)
     if not len(indices):
         raise FileError(
             f"no point lies on {image.name}: it covers {image.grid.describe()}, and the map "
             f"{class_map.grid.describe()}; check the files"
         )
 
-    to_ground = pixel_shapes(class_map.grid, places[indices]) @ np.linalg.inv(steps[indices])
-    spans = _spans(float(np.median(_sides(to_ground))), image.name)
+    image_to_map = np.linalg.inv(steps[indices])
+    to_ground = pixel_shapes(class_map.grid, places[indices]) @ image_to_map
+    image_pixel_side = float(np.median(_sides(to_ground)))
+    spans = _spans(image_pixel_side, image.name)
     frames = {}
     for index, matrix in zip(indices.tolist(), to_ground):
         centre = centres[index]

@@ -58,13 +58,19 @@ def _show_images(
     room = np.clip(PAGE_ROOM / (len(places) * len(images)), LEAST_ROOM, MOST_ROOM)
     shown = []
     for image, title, framing, own_renderings in zip(images, _titles_of(images), framings, renderings):
-        sights = _sights_of(image, framing, _Painter(image, own_renderings, room))
-        unseen_count = len(places) - sum(sight.spectrum is not None for sight in sights.values())
-        if unseen_count:
-            journal.warn(f"{image.name} has no valid pixel at {unseen_count} of the {len(places)} points")
+        painter = _Painter(image, own_renderings, room)
+        sights = _sights_of(image, framing, painter)
+        _warn_of_unseen(image, sights, len(places))
         rendering_titles = [rendering.title for rendering in own_renderings]
         shown.append(ShownImage(title, image.band_titles, rendering_titles, framing.spans, sights))
     return shown
+
+
+def _warn_of_unseen(image: Source, sights: Mapping[int, Sight], point_count: int) -> None:
+    seen = [sight for sight in sights.values() if sight.spectrum]
+    unseen_count = point_count - len(seen)
+    if unseen_count:
+        journal.warn(f"{image.name} has no valid pixel at {unseen_count} of the {point_count} points")
 
 
 def _titles_of(images: Sequence[Source]) -> list[str]:
@@ -76,6 +82,7 @@ def _titles_of(images: Sequence[Source]) -> list[str]:
 
 
 def _sights_of(image: Source, framing: Framing, painter: "_Painter") -> dict[int, Sight]:
+    """Return what is seen around each point that lies on the image, by the point's index."""
     chip_sets = [[frame.pixel, *frame.views] for frame in framing.frames.values()]
     painted = read_chips(image, chip_sets, painter.paint, "Reading the image")
     sights = {}

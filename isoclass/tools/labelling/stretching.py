@@ -55,21 +55,20 @@ def choose_renderings(
 
 
 def _are_comparable(one: Source, other: Source) -> bool:
+    """Return whether the numbers of two images are known to mean the same."""
     if one is other:
         return True
     units = [band.units for band in one.physical_bands]
-    has_same_units = all(units) and units == [band.units for band in other.physical_bands]
-    return has_same_units and one.band_titles == other.band_titles
+    other_units = [band.units for band in other.physical_bands]
+    return all(units) and units == other_units and one.band_titles == other.band_titles
 
 
 def _survey(image: Source, framing: Framing) -> np.ndarray:
     """Return some valid pixels from the wide views of the first points that have any, in physical units."""
     wide_views = [frame.views[-1:] for frame in framing.frames.values()]
     for start in range(0, len(wide_views), SURVEYED_POINTS):
-        found = read_chips(
-            image, wide_views[start : start + SURVEYED_POINTS], _some_valid_pixels, "Surveying the image"
-        )
-        pixels = np.hstack(found)
+        batch = wide_views[start : start + SURVEYED_POINTS]
+        pixels = np.hstack(read_chips(image, batch, _some_valid_pixels, "Surveying the image"))
         if pixels.size:
             return image.to_physical(pixels.T).T
     raise FileError(f"{image.name} has no valid pixel around any point; give another `image`")
@@ -83,7 +82,8 @@ def _some_valid_pixels(blocks: list[Block]) -> np.ndarray:
 
 def _renderings_of(image: Source, physical: np.ndarray, rgb: tuple[int, ...] | None) -> list[Rendering]:
     """Return the renderings that suit these pixels, which are (bands, n) in physical units."""
-    roles = band_roles(image.bands, Moments.of(np.ascontiguousarray(physical)).covariance)
+    moments = Moments.of(np.ascontiguousarray(physical))
+    roles = band_roles(image.bands, moments.covariance)
     gains, biases = conversion(image.physical_bands, image.bands)
     stored = (physical.T * gains + biases).T
     renderings = []
@@ -91,7 +91,8 @@ def _renderings_of(image: Source, physical: np.ndarray, rgb: tuple[int, ...] | N
         bands = [number - 1 for number in numbers]
         lows, highs = stretch_limits(stored[bands], PERCENTILES)
         title = composite_title(numbers, roles, image.band_titles)
-        renderings.append(Rendering(title, bands, lows, highs, _tones(stored[bands], lows, highs)))
+        tones = _tones(stored[bands], lows, highs)
+        renderings.append(Rendering(title, bands, lows, highs, tones))
     return renderings
 
 

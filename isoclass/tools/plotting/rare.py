@@ -8,6 +8,7 @@ import numpy as np
 
 from isoclass.blocks import Block
 from isoclass.imagery.source import Source
+from isoclass.io.raster.grid import Grid
 from isoclass.io.raster.window import Window
 from isoclass.limits import ID_COUNT
 from isoclass.maps.chips import Chip, places_in_image, read_chips
@@ -21,26 +22,35 @@ MOST_PIXELS = 20  # that are brought back of each class
 def with_rare_classes(layers: Layers, class_map: ClassMap, image: Source | None) -> Layers:
     """Return the layers with a few dots for each class that has pixels but no dot, and with its moments too."""
     dot_counts = np.bincount(layers.ids.ravel(), minlength=ID_COUNT)
-    pixel_counts = class_map.areas.pixels
-    lost_ids = [cluster.id for cluster in class_map.classes if pixel_counts[cluster.id] and not dot_counts[cluster.id]]
+    is_lost = (class_map.areas.pixels > 0) & (dot_counts == 0)
+    lost_ids = [map_class.id for map_class in class_map.classes if is_lost[map_class.id]]
     if not lost_ids:
         return layers
     places_by_id = _find_pixels(class_map, lost_ids)
-
-    ids = layers.ids.copy()
-    height, width = ids.shape
-    dots_per_pixel = np.array([width / class_map.grid.width, height / class_map.grid.height])
-    for id, places in places_by_id.items():
-        for column, row in (places * dots_per_pixel).astype(int):
-            row, column = _spare_dot(ids, dot_counts, row, column)
-            dot_counts[ids[row, column]] -= 1
-            dot_counts[id] += 1
-            ids[row, column] = id
+    ids = _with_dots_at(places_by_id, layers.ids, dot_counts, class_map.grid)
 
     thumbnail = layers.image
     if image and thumbnail and thumbnail.moments:
-        thumbnail = replace(thumbnail, moments=thumbnail.moments | _moments_at(places_by_id, class_map, image))
+        moments = thumbnail.moments | _moments_at(places_by_id, class_map, image)
+        thumbnail = replace(thumbnail, moments=moments)
     return replace(layers, ids=ids, image=thumbnail)
+
+
+def _with_dots_at(
+    places_by_id: dict[int, np.ndarray], ids: np.ndarray, dot_counts: np.ndarray, grid: Grid
+) -> np.ndarray:
+    """Return a copy of a picture's ids, with a dot of each id at its places in the map."""
+    ids = ids.copy()
+    dot_counts = dot_counts.copy()
+    height, width = ids.shape
+    dots_per_pixel = np.array([width / grid.width, height / grid.height])
+    for id, places in places_by_id.items():
+        for column, row in (places * dots_per_pixel).astype(int):
+            dot = _spare_dot(ids, dot_counts, row, column)
+            dot_counts[ids[dot]] -= 1
+            dot_counts[id] += 1
+            ids[dot] = id
+    return ids
 
 
 def _spare_dot(ids: np.ndarray, dot_counts: np.ndarray, row: int, column: int) -> tuple[int, int]:
@@ -56,9 +66,10 @@ def _spare_dot(ids: np.ndarray, dot_counts: np.ndarray, row: int, column: int) -
 def _find_pixels(class_map: ClassMap, ids: Sequence[int]) -> dict[int, np.ndarray]:
     """Return the centres of a few pixels of each id, as (pixels, 2). Only the block that has most of each is read."""
     windows = class_map.windows()
-    fullest_blocks = sorted(set(class_map.pixels_by_block[:, ids].argmax(axis=0).tolist()))
+    fullest_blocks = class_map.pixels_by_block[:, ids].argmax(axis=0)
+    searched = [windows[block] for block in np.unique(fullest_blocks)]
     places_by_id: dict[int, np.ndarray] = {}
-    for found in class_map.map(partial(_find_in_block, ids), "Searching", [windows[block] for block in fullest_blocks]):
+    for found in class_map.map(partial(_find_in_block, ids), "Searching", searched):
         for id, places in found.items():
             if len(places) > len(places_by_id.get(id, ())):
                 places_by_id[id] = places

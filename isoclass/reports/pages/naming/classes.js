@@ -37,6 +37,16 @@ function classesInUse(state) {
   return state.classes.filter((mapClass) => keys.has(nameKey(mapClass.name)));
 }
 
+/** Return the name of a class that begins with the typed text, unless that is a whole name already. */
+function completionOf(state, typed) {
+  const start = nameKey(typed);
+  const names = classesInUse(state).map((mapClass) => mapClass.name);
+  if (!start || names.some((name) => nameKey(name) === start)) {
+    return undefined;
+  }
+  return names.find((name) => nameKey(name).startsWith(start));
+}
+
 /** Return whether a class has a colour or a number that would be lost with it. */
 function isWorthKeeping(mapClass) {
   return mapClass.isColourChosen || Boolean(mapClass.number);

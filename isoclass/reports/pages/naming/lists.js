@@ -23,7 +23,6 @@ class ClusterRow {
     const properties = { placeholder: "unnamed", ariaLabel: `Name of cluster ${cluster.code}`, enterKeyHint: "next" };
     this.#field = new NameField(properties, (name) => work.change((state) => nameCluster(state, cluster, name)));
     const input = this.#field.input;
-    input.setAttribute("list", "names");
     input.addEventListener("focus", onPick);
     input.addEventListener("keydown", (event) => {
       if (event.key === "Enter" && !event.isComposing) {
@@ -33,7 +32,8 @@ class ClusterRow {
     });
 
     this.#button = make("button", { tabIndex: -1, onclick: () => input.focus({ preventScroll: true }) }, cluster.code);
-    const area = make("span", { className: "area" }, areaText(cluster.area));
+    const area = make("span", { className: "area one-line" }, areaText(cluster.area));
+    offerCompletions(input, area, work);
     this.#row = make("div", { className: "row", role: "listitem" }, this.#button, input, area);
     byId("clusters").append(this.#row);
   }
@@ -46,6 +46,12 @@ class ClusterRow {
 
   /** Bring the row into the list's view and start typing in it. The page itself does not scroll. */
   enter() {
+    this.#reveal();
+    this.#field.input.focus({ preventScroll: true });
+    requestAnimationFrame(() => this.#reveal()); // Firefox may scroll back to what was typed just before.
+  }
+
+  #reveal() {
     const list = byId("clusters").getBoundingClientRect();
     const row = this.#row.getBoundingClientRect();
     // On a phone the row goes to the top, where it is next to the map and clear of the keyboard.
@@ -54,21 +60,48 @@ class ClusterRow {
     } else if (row.bottom > list.bottom) {
       byId("clusters").scrollTop += Math.ceil(row.bottom - list.bottom);
     }
-    this.#field.input.focus({ preventScroll: true });
   }
 }
 
-/** One class: its number, and fields for its colour and its name. */
+/**
+ * Let Tab complete the name of a class, which `note` shows in place of its own text meanwhile.
+ *
+ * A menu of names would cover the next rows, and catch the clicks that are meant for them.
+ */
+function offerCompletions(input, note, work) {
+  const ownText = note.textContent;
+  let completion;
+  const offer = (name) => {
+    completion = name;
+    note.textContent = ownText;
+    if (completion) {
+      note.textContent = `Tab: ${completion}`;
+    }
+  };
+  input.addEventListener("input", () => offer(completionOf(work.state, input.value)));
+  input.addEventListener("blur", () => offer(undefined));
+  input.addEventListener("keydown", (event) => {
+    if (event.key === "Tab" && !event.shiftKey && completion) {
+      event.preventDefault();
+      input.value = completion;
+      offer(undefined);
+    }
+  });
+}
+
+/** One class: a button with its number, and fields for its colour and its name. */
 class ClassRow {
   element;
 
   #name = "";
-  #number = make("span", { className: "number" });
+  #number = make("button", { className: "number", title: "Give the picked cluster this class" });
   #colour = make("input", { type: "color" });
   #field;
   #area = make("span", { className: "area" });
 
-  constructor(work) {
+  /** `onChoose` gets the class's name when its button is pressed. */
+  constructor(work, onChoose) {
+    onSingleClick(this.#number, () => onChoose(this.#name));
     this.#field = new NameField({}, (name) => work.change((state) => renameClass(state, this.#name, name)));
     this.#colour.addEventListener("change", () => {
       work.change((state) => recolourClass(state, this.#name, this.#colour.value));
@@ -91,16 +124,18 @@ class ClassRow {
 
 class ClassList {
   #work;
+  #onChoose;
   #rows = [];
 
-  constructor(work) {
+  constructor(work, onChoose) {
     this.#work = work;
+    this.#onChoose = onChoose;
   }
 
   show(legend) {
     const entries = [...legend.values()];
     while (this.#rows.length < entries.length) {
-      const row = new ClassRow(this.#work);
+      const row = new ClassRow(this.#work, this.#onChoose);
       this.#rows.push(row);
       byId("classes").append(row.element);
     }
@@ -108,6 +143,5 @@ class ClassList {
       row.element.remove();
     }
     entries.forEach((entry, index) => this.#rows[index].show(entry));
-    byId("names").replaceChildren(...entries.map((entry) => make("option", { value: entry.name })));
   }
 }

@@ -3,12 +3,12 @@
 const SPAN_AROUND_A_PLACE = 64; // in dots of the map
 
 class NamingPage {
-  work = new Work(data.storageKey, firstState());
+  #work = new Work(data.storageKey, firstState());
   viewer;
 
   #clustersById = new Map(data.clusters.map((cluster) => [cluster.id, cluster]));
   #rows = new Map();
-  #classList = new ClassList(this.work);
+  #classList = new ClassList(this.#work, (name) => this.#namePicked(name));
   #legend = new Map();
   #picked = null;
   #places = []; // where the picked cluster lies
@@ -19,13 +19,13 @@ class NamingPage {
     for (const cluster of data.clusters) {
       const onPick = () => this.#pick(cluster);
       const onEnter = (event) => this.#goOn(event);
-      this.#rows.set(cluster, new ClusterRow(cluster, this.work, onPick, onEnter));
+      this.#rows.set(cluster, new ClusterRow(cluster, this.#work, onPick, onEnter));
     }
     finishTypingOnLeaving();
-    setUpHandover(this.work, namesTable, readNames);
+    setUpHandover(this.#work, namesTable, readNames);
     this.#setUpViewBar();
     this.#setUpPicking();
-    this.work.onChange(() => this.#showWork());
+    this.#work.onChange(() => this.#showWork());
     this.#showWork();
   }
 
@@ -56,13 +56,13 @@ class NamingPage {
     onSingleClick(byId("next-unnamed"), () => this.#enterNextUnnamed());
     byId("find").onclick = () => this.#visitNextPlace();
     byId("unpick").onclick = () => this.#enter(null);
-    byId("undo").onclick = () => this.work.undo();
+    byId("undo").onclick = () => this.#work.undo();
     addEventListener("keydown", (event) => {
       if (event.key === "Escape") {
         this.#enter(null);
       } else if (isUndoKey(event)) {
         event.preventDefault();
-        this.work.undo();
+        this.#work.undo();
       }
     });
   }
@@ -114,6 +114,12 @@ class NamingPage {
     }
   }
 
+  #namePicked(name) {
+    if (this.#picked) {
+      this.#work.change((state) => nameCluster(state, this.#picked, name));
+    }
+  }
+
   #enterNextUnnamed() {
     const start = data.clusters.indexOf(this.#picked) + 1;
     const inTurn = [...data.clusters.slice(start), ...data.clusters.slice(0, start)];
@@ -130,7 +136,7 @@ class NamingPage {
   // Showing
 
   #entryOf(cluster) {
-    return this.#legend.get(this.work.state.keys[cluster.id]);
+    return this.#legend.get(this.#work.state.keys[cluster.id]);
   }
 
   #nameOf(cluster) {
@@ -142,7 +148,7 @@ class NamingPage {
   }
 
   #showWork() {
-    this.#legend = legendOf(this.work.state);
+    this.#legend = legendOf(this.#work.state);
     this.#classList.show(this.#legend);
     const unnamed = data.clusters.filter((cluster) => !this.#entryOf(cluster));
     let progress = `All ${data.clusters.length} named`;

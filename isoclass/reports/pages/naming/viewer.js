@@ -50,7 +50,7 @@ class Viewer {
     return Math.min(this.#width / data.width, this.#height / data.height);
   }
 
-  /** Show the clusters in the colours that `colourOf` gives. The `picked` one is lit, and ringed at `place` if small. */
+  /** Show the clusters in the colours of `colourOf`. The `picked` one is lit, and ringed at `place` if small. */
   show(colourOf, picked, place) {
     for (const cluster of data.clusters) {
       this.#colours[cluster.id] = packed(colourOf(cluster));
