@@ -89,6 +89,16 @@ def test_any_point_can_be_revisited_and_any_slip_undone(page):
     assert answers_in(page.download())[:5] == ["", "yes", "water", "'=forest", ""]
 
 
+def test_a_mistyped_class_is_renamed_at_all_its_points(page):
+    page.click("#new-class")
+    page.press("mrash", Keys.ENTER, "4", "1", "4", Keys.LEFT)
+    page.click("#new-class")
+    page.press("marsh")
+    page.click("#rename")
+    page.press(Keys.RIGHT, "4")
+    assert answers_in(page.download())[:4] == ["marsh", "water", "marsh", "marsh"]
+
+
 def test_labels_outlive_a_second_tab_and_a_reload(page):
     page.press("1")
     with second_tab(page, "points.html"):

@@ -32,6 +32,25 @@ function addClass(state, name) {
   return name;
 }
 
+/** Return whether an answer is a class that the map does not have. Only such a class can be renamed. */
+function isAdded(answer) {
+  return Boolean(answer) && !classNamed(data.classes, answer);
+}
+
+/** Rename an added class at all its points. If another class has that name, the points join it. */
+function renameClass(state, oldName, name) {
+  const others = classesOf(state).filter((other) => other.name !== oldName);
+  const newName = classNamed(others, name)?.name ?? name;
+  for (const [index, answer] of Object.entries(state.answers)) {
+    if (answer === oldName) {
+      state.answers[index] = newName;
+    }
+  }
+  if (state.added.includes(oldName)) {
+    state.added[state.added.indexOf(oldName)] = newName; // In the same place, it keeps its key.
+  }
+}
+
 /** Return the index of the first point after `start` that has this answer, going round if need be, or else null. */
 function nextWith(state, answer, start) {
   for (let step = 1; step <= POINT_COUNT; step++) {

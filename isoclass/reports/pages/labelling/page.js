@@ -47,7 +47,11 @@ class LabellingPage {
     };
     byId("adding").onsubmit = (event) => {
       event.preventDefault();
-      this.#addClass(tidied(byId("new-class").value));
+      this.#useTypedName(addClass);
+    };
+    byId("rename").onclick = () => {
+      const oldName = this.#work.state.answers[this.#index];
+      this.#useTypedName((state, name) => renameClass(state, oldName, name));
     };
 
     // A control that kept the focus would take the next key for itself.
@@ -126,10 +130,14 @@ class LabellingPage {
     }
   }
 
-  #addClass(name) {
-    if (nameKey(name)) {
-      this.#work.change((state) => addClass(state, name));
+  /** Change the work by `edit(state, name)`, or if no name has been typed, go to the field for it. */
+  #useTypedName(edit) {
+    const name = tidied(byId("new-class").value);
+    if (!nameKey(name)) {
+      byId("new-class").focus();
+      return;
     }
+    this.#work.change((state) => edit(state, name));
     byId("new-class").value = "";
     byId("new-class").blur();
   }
@@ -172,6 +180,7 @@ class LabellingPage {
     this.#choices.show(classesOf(state), state.answers[this.#index]);
     byId("question").textContent = this.#question(left);
     byId("progress").textContent = `${labelled} labelled, ${unsure} unsure, ${left} left`;
+    byId("rename").hidden = !isAdded(state.answers[this.#index]);
     byId("clear").disabled = !(this.#index in state.answers);
     byId("go-on").disabled = nextWith(state, this.#choices.sought, this.#index) === null;
   }
