@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from isoclass.imagery.source import Source as Source
     from isoclass.interface.classifying import classify as classify
     from isoclass.interface.classifying import open as open
+    from isoclass.interface.composites import composite as composite
     from isoclass.interface.images import grow as grow
     from isoclass.interface.images import nclasses as nclasses
     from isoclass.interface.images import pca as pca
@@ -88,6 +89,7 @@ _HOMES = {
     "area": "interface.maps",
     "change": "interface.maps",
     "classify": "interface.classifying",
+    "composite": "interface.composites",
     "dendrogram": "interface.saved",
     "grow": "interface.images",
     "majority": "interface.maps",

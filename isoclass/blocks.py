@@ -9,6 +9,29 @@ from isoclass.records import record
 
 
 @record
+class Sightings:
+    """How often the scenes of a composite saw some of its pixels. Those of two parts can be added."""
+
+    pixels: int
+    never: int  # the pixels that no scene has clear
+    once: int
+    interpolated: int  # the periods, over all the other pixels, in which a pixel was not seen
+    covered: np.ndarray  # for each scene, the pixels that it has, clear or not
+    clear: np.ndarray
+
+    @classmethod
+    def none(cls, scene_count: int) -> "Sightings":
+        """Return the sightings of no pixel."""
+        return cls(0, 0, 0, 0, np.zeros(scene_count, np.int64), np.zeros(scene_count, np.int64))
+
+    def __add__(self, other: "Sightings | None") -> "Sightings":
+        if other is None:
+            return self
+        sums = {name: value + getattr(other, name) for name, value in vars(self).items()}
+        return Sightings(**sums)
+
+
+@record
 class Block:
     """Some pixels of an image, and which of them are data."""
 
@@ -16,6 +39,10 @@ class Block:
     valid: np.ndarray
     tallies: dict[str, int] = field(default_factory=dict)  # the pixels that are masked, cloud or undeclared fill
     width: int = 0  # of its rows, when it is to be labelled
+    hidden: np.ndarray | None = None  # the pixels that a mask or a cloud hides, if there is any mask
+    # These are given for a whole window of a composite.
+    counts: np.ndarray | None = None  # of each pixel's clear observations
+    sightings: Sightings | None = None
 
     def valid_pixels(self) -> np.ndarray:
         """Return the pixels that are data, as (bands, n)."""

@@ -12,3 +12,4 @@ MAX_SIGNATURE_BYTES = 512 << 20
 # Beyond this a float is some program's spelling of nodata, such as -3.4e38.
 MAX_MAGNITUDE = 1e38
 LARGEST_EXACT = 2**53  # Above this, a float holds only some of the whole numbers.
+MAX_SCENES = 10_000  # of a composite

@@ -109,7 +109,29 @@ class BandChoice(TypedDict, total=False):
     bands: Annotated[Bands, band_list("image")]
 
 
-class ImageOptions(BandChoice, ProductChoice, Extent, Limits, total=False):
+class Compositing(TypedDict, total=False):
+    """How many scenes become one image."""
+
+    composite: Annotated[
+        str | None,
+        Option(
+            "Take each input for a scene, and merge them: median, percentiles, or by month, quarter or 16d.", "RULE"
+        ),
+    ]
+    dates: Annotated[object, Option("Merge only the scenes of these dates, with both ends.", "FROM/TO")]
+
+
+class StudyArea(TypedDict, total=False):
+    """The ground that an image is to cover, and what is stacked on it. `with_` is --with on the command line."""
+
+    area: Annotated[Path | None, input_file("Cut the image to the box of these polygons, and mask the rest.")]
+    like: Annotated[Path | None, input_file("Work on the grid of this raster.")]
+    with_: Annotated[
+        Path | Sequence[Path], input_file("Stack this further layer on the image, from any CRS.", is_repeatable=True)
+    ]
+
+
+class ImageOptions(BandChoice, Compositing, StudyArea, ProductChoice, Extent, Limits, total=False):
     """How an image is read."""
 
 

@@ -3,8 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from isoclass.bands.summary import Summary
 
 # STAC's common names, each with a typical centre in nanometres.
 COMMON_NAMES = {
@@ -60,6 +64,7 @@ class BandInfo:
     wavelength: float | None = None  # of its centre, in nanometres
     place: tuple[int, int] | None = None  # in a file of several bands: its index from 1, and their count
     units: Units | None = None
+    summary: "Summary | None" = None  # of a composite's band
 
     @classmethod
     def named(cls, name: str | None) -> "BandInfo":

@@ -50,6 +50,10 @@ def clues_of(bands: Sequence[BandInfo]) -> list[Clues]:
 
 def likeness(wanted: Clues, candidate: Clues) -> float:
     """Return how alike two bands are, by the best clue that both have: wavelength, number, words or place in a file."""
+    summary = wanted.band.summary
+    if summary and candidate.band.summary and not summary.stands_for(candidate.band.summary):
+        return DIFFERENT
+
     all_words = wanted.words | candidate.words
     shared_words = len(wanted.words & candidate.words) / max(len(all_words), 1)
 

@@ -111,8 +111,19 @@ def match_bands(stored: Sequence[BandInfo], image: Sequence[BandInfo], usual: Se
     return None
 
 
+def shared_bands(wanted: Sequence[BandInfo], image: Sequence[BandInfo]) -> dict[int, int]:
+    """Return the position in the image of each wanted band that it surely has, by the position of that band."""
+    every_position = range(len(image))
+    match = match_bands(wanted, image, every_position)
+    if match and match.is_certain:
+        return dict(enumerate(match.order))
+    comparison = _Comparison(wanted, image, every_position)
+    pairs = comparison.pair_off(every_position)
+    return {row: position for row, position in pairs.items() if comparison.table[row][position] >= SAME}
+
+
 def _identity(band: BandInfo) -> tuple[object, ...]:
-    return band.name, band.wavelength, band.place
+    return band.name, band.wavelength, band.place, band.summary
 
 
 class _Comparison:

@@ -9,12 +9,14 @@ from isoclass.cli.batch_reports import Reports
 from isoclass.cli.batch_tasks import Task, make_task, tasks_to_do
 from isoclass.cli.command import Arguments
 from isoclass.cli.reporting import Reporting
-from isoclass.cli.scene_list import Listed, is_pattern, read_scene_list
+from isoclass.cli.scene_list import read_scene_list
 from isoclass.declarations import check_arguments
 from isoclass.errors import FileError, IsoclassError, OutputExists, UsageError, unexpected
+from isoclass.imagery.scene_names import Listed, is_pattern, without_masks
 from isoclass.imagery.sensors import may_be_product
 from isoclass.io.signatures.files import read_model
 from isoclass.models.opening import working
+from isoclass.options import Mask
 from isoclass.records import record
 from isoclass.runtime import journal
 from isoclass.runtime.parallel import FAR_AHEAD, Resources
@@ -37,7 +39,7 @@ def run_batch(arguments: Arguments, input_list: str | None, skip_existing: bool,
     """Call `classify` for each scene. The paths among its arguments may be patterns, and those of outputs folders."""
     arguments = check_arguments(isoclass.classify, arguments | reporting.file_arguments)
     arguments["resume"] = skip_existing
-    scenes = _scenes(arguments["image"], input_list)
+    scenes = _scenes(arguments["image"], input_list, _mask_patterns(arguments))
     tasks, failures = _make_tasks(scenes, arguments)
 
     reports = Reports(reporting.print, reporting.style)
@@ -61,14 +63,25 @@ def run_batch(arguments: Arguments, input_list: str | None, skip_existing: bool,
         raise reports.closed_pipe
 
 
-def _scenes(inputs: Sequence[str], input_list: str | None) -> list[Listed]:
+def _mask_patterns(arguments: Arguments) -> list[str]:
+    """Return the names of the masks that are found for each scene."""
+    names = []
+    for mask in arguments.get("mask", ()):
+        if isinstance(mask, Mask):
+            mask = mask.path
+        if is_pattern(mask):
+            names.append(mask)
+    return names
+
+
+def _scenes(inputs: Sequence[str], input_list: str | None, mask_patterns: Sequence[str]) -> list[Listed]:
     if input_list and inputs:
         raise UsageError("with --input-list, give only OUT, and no other input")
     if input_list:
         return read_scene_list(input_list)
     if not inputs:
         raise UsageError("name at least one input image, before the output folder; see --help")
-    return [Listed((word,)) for word in inputs]
+    return [Listed((word,)) for word in without_masks(inputs, mask_patterns)]
 
 
 def _make_tasks(scenes: list[Listed], arguments: Arguments) -> tuple[list[Task], list[tuple[str, IsoclassError]]]:

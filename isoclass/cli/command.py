@@ -58,7 +58,7 @@ class TypedCommand(ClassicCommand):
 
 def flag_of(name: str) -> str:
     """Return the long option that stands for a parameter."""
-    return "--" + name.replace("_", "-")
+    return "--" + name.removesuffix("_").replace("_", "-")
 
 
 def _argument(declared: Declaration) -> click.Argument:

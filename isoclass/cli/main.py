@@ -20,7 +20,7 @@ PURPOSES = {
     "The other classic classifiers": ("maxlik", "mindist", "parallelepiped", "hindu"),
     "Training and signatures": ("validate", "train", "grow", "signatures", "separability"),
     "After the map": ("majority", "sample", "accuracy", "change"),
-    "Preparing images": ("scale", "pca"),
+    "Preparing images": ("composite", "scale", "pca"),
     "How many classes": ("nclasses", "dendrogram"),
     "Historical clusterers": ("fuzzy", "harmonic", "sequential", "statistical", "rgb", "ngclus", "threshold", "evolve"),
 }

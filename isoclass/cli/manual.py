@@ -16,6 +16,7 @@ from isoclass.runtime.option_names import as_options
 # The groups of options that isoclass(1) explains, so that the pages of the commands need not.
 SHARED: dict[str, tuple[type, ...]] = {
     "What to read": (options.BandChoice, options.ProductChoice, options.Extent),
+    "Study areas and composites": (options.Compositing, options.StudyArea),
     "Sites and zones": (options.SiteOptions,),
     "What to write": (options.FormatOptions, options.Overwriting, Reporting),
     "Many scenes, and resources": (BatchOptions, options.Cluster, options.Limits),

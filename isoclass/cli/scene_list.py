@@ -1,113 +1,18 @@
-"""The scenes of a batch, and the names that patterns give them."""
+"""The file that lists the scenes of a batch."""
 
 import os
 import re
 import shlex
-from dataclasses import dataclass
-from functools import cached_property
 from glob import glob
-from typing import NamedTuple
 
 from isoclass.addresses import Address, public_name
-from isoclass.errors import FileError, UsageError
-from isoclass.imagery.files.inputs import product_at
-from isoclass.imagery.sensors import may_be_product
-from isoclass.io.image_names import split_image_name
+from isoclass.errors import FileError
+from isoclass.imagery.scene_names import Listed, is_pattern  # noqa: F401
 from isoclass.io.text import read_table_text
 from isoclass.limits import MAX_TABLE_BYTES
 
-_PLACEHOLDER = re.compile(r"\{(\w*)\}")
-_PRODUCT_NAME = re.compile(r"L\w0\d_L\w{3}_\d{6}_\d{8}_\d{8}_\d\d_\w\w|S2\w_MSIL\w{18}_N\d{4}_R\d{3}_T\w{5}_\w{15}")
-_DATE = re.compile(r"(?<!\d)(19\d\d|20\d\d)-?(0[1-9]|1[0-2])-?([0-3]\d)(?!\d)")
-_BAND_ENDING = re.compile(r"([_.\- ](SR|ST))?[_.\- ]*(BAND|B)\d*$", re.IGNORECASE)
-_LAST_WORD = re.compile(r"[_.\- ]+[^_.\- ]*$")
 _WINDOW_ENDING = re.compile(r"\([-\d,:]*\)$")
 _COMMA_BETWEEN_ADDRESSES = re.compile(r"[,;](?=\s|\w+://|/vsi)")
-
-
-class _ProductName(NamedTuple):
-    name: str
-    date: str  # empty if the name holds it
-
-
-@dataclass(frozen=True)
-class Listed:
-    """One scene of a batch."""
-
-    words: tuple[str, ...]  # its files, each with any (SL,SS,NL,NS:BANDS)
-
-    @property
-    def paths(self) -> list[str]:
-        """Its files, without their windows and bands."""
-        try:
-            return [split_image_name(word)[0].path for word in self.words]
-        except ValueError:  # It is reported when the scene's turn comes.
-            return [public_name(word) for word in self.words]
-
-    @property
-    def stem(self) -> str:
-        """The name of its product or its file. For band files it is what their names share, or else their folder."""
-        if self._product:
-            return self._product.name
-        stems = [os.path.splitext(os.path.basename(path))[0] for path in self.paths]
-        if len(set(stems)) == 1:
-            return stems[0]
-        shared = os.path.commonprefix(stems)  # noqa: RUF071 (names, not paths)
-        trimmed = _BAND_ENDING.sub("", shared)
-        if trimmed == shared:
-            trimmed = _LAST_WORD.sub("", shared)
-        return trimmed or self.parent
-
-    @cached_property
-    def _product(self) -> _ProductName | None:
-        """The name and date of the satellite product that the scene is, or None if it is none.
-
-        A product whose file has a standard name is not opened, since the scene may be skipped.
-        """
-        path = self.paths[0]
-        if not may_be_product(path):
-            return None
-        found = _PRODUCT_NAME.match(os.path.basename(path.rstrip("/")))
-        if found:
-            return _ProductName(found[0], "")
-        product = product_at(path)
-        if product is None:
-            return None
-        return _ProductName(product.name, product.date)
-
-    @property
-    def date(self) -> str:
-        """The date of its product, or else the first date in its name."""
-        found = None
-        if self._product:
-            found = _DATE.search(self._product.date)
-        found = found or _DATE.search(self.stem)
-        if not found:
-            raise FileError(
-                f"{self.paths[0]} is no product, and has no date in its name; drop {{date}}, or move it away"
-            )
-        return "-".join(found.groups())
-
-    @property
-    def parent(self) -> str:
-        """The name of its folder."""
-        folder = os.path.dirname(os.path.abspath(self.paths[0]))
-        return os.path.basename(folder)
-
-    def fill(self, pattern: str) -> str:
-        """Return the file name that a pattern gives this scene."""
-        known = {"stem": self.stem, "parent": self.parent, "dir": os.path.dirname(self.paths[0]) or "."}
-        if "{date}" in pattern:
-            known["date"] = self.date
-        for name in _PLACEHOLDER.findall(pattern):
-            if name not in known:
-                raise UsageError(f"{pattern}: there is no {{{name}}}; use {{stem}}, {{date}}, {{parent}} or {{dir}}")
-        return _PLACEHOLDER.sub(lambda found: known[found[1]], pattern)
-
-
-def is_pattern(name: str) -> bool:
-    """Return whether a name has placeholders, and is not that of a file with braces in it."""
-    return bool(_PLACEHOLDER.search(name)) and not os.path.exists(name)
 
 
 def read_scene_list(path: str) -> list[Listed]:

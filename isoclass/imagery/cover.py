@@ -54,6 +54,11 @@ def why_nothing_is_valid(source: Source) -> NoValidPixel:
         titles = ", ".join(source.band_titles[position] for position in empty)
         return NoValidPixel(f"{name} has no valid pixel in {titles}; classify and train without, by `bands`")
 
+    if source.provenance.merger and not source.provenance.further_layers:
+        return NoValidPixel(
+            f"{name} has no valid pixel, since no scene is clear anywhere in it; "
+            "add scenes or dates, and check `mask` and `mask_values`"
+        )
     description = large_gaps(source)
     if description:
         return NoValidPixel(f"{name} has no valid pixel: {description}")

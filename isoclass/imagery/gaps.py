@@ -46,9 +46,13 @@ def large_gaps(source: Source) -> str | None:
         lost_count += int(is_lost.sum())
     if lost_count <= LARGE_LOSS * covered_count:
         return None
+    cloudy = [title for title, count in losses.items() if count and title.startswith((CLOUDY, MISSING))]
+    remedy = "leave out what has such gaps, or choose the rest with `bands`"
+    if len(cloudy) > 1 and not source.provenance.merger:
+        remedy = f"merge cloudy dates with `composite=percentiles`, or {remedy}"
     return (
         f"a pixel needs every band, and about {lost_count / covered_count:.0%} of the ground is lost to "
-        f"{_worst(losses)}; leave out what has such gaps, or choose the rest with `bands`"
+        f"{_worst(losses)}; {remedy}"
     )
 
 

@@ -1,19 +1,25 @@
 """The one way to open anything that gives pixels: find its leaf, put wrappers around that, and give it a budget."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from isoclass.bands.matching import StoredBands
 from isoclass.errors import FileError, UsageError
 from isoclass.imagery.cover import why_nothing_is_valid
 from isoclass.imagery.files.inputs import CloudLayer
-from isoclass.imagery.files.source import open_files
+from isoclass.imagery.files.source import grid_of_file, open_files
 from isoclass.imagery.selection import are_unknown, leaves_bands_open, matched_positions, positions_of
 from isoclass.imagery.source import KEPT_SHARE, Source
 from isoclass.imagery.wrappers.cropped import cropped, requested_window
 from isoclass.imagery.wrappers.wrapper import Wrapper
+from isoclass.io.gdal_names import local_file
+from isoclass.io.raster.grid import Grid
 from isoclass.io.raster.tile_store import TileStore
 from isoclass.io.request import ImageRequest
 from isoclass.runtime.parallel import Resources
+
+if TYPE_CHECKING:
+    from isoclass.imagery.area import Area
 
 
 def open_source(request: ImageRequest, resources: Resources, stored: StoredBands | None = None) -> Source:
@@ -30,16 +36,15 @@ class OpenedSource(Wrapper):
     def __init__(self, request: ImageRequest, resources: Resources, stored: StoredBands | None = None) -> None:
         self.request = request
         self._store = TileStore(KEPT_SHARE * resources.memory)
-        if request.pixels is None:
-            super().__init__(_open_files(request, resources, self._store, stored))
-        else:
-            super().__init__(_open_object(request, resources, self._store, stored))
+        super().__init__(_open(request, resources, self._store, stored))
 
     def _describe(self, inner: Source) -> None:
-        """Take on the inner source's description, and add the request's masks and nodata to its provenance."""
+        """Take on the inner source's description, and add what the request says of its pixels to its provenance."""
         super()._describe(inner)
-        masks = inner.provenance.masks + self.request.masks
-        self.provenance = replace(inner.provenance, masks=masks)
+        given = inner.provenance
+        masks = given.masks + self.request.masks
+        area = self.request.area or given.area
+        self.provenance = replace(given, masks=masks, area=area, like=self.request.like or given.like)
         if self.request.nodata is not None:
             self.provenance = replace(self.provenance, nodata=self.request.nodata)
 
@@ -47,8 +52,15 @@ class OpenedSource(Wrapper):
         """Return the same bands and masks over the whole image."""
         whole = self.around(self.inner.uncropped())
         if whole is not self:
-            whole.request = replace(self.request, window=None, bbox=None)
+            whole.request = replace(self.request, window=None, bbox=None, area=None)
         return whole
+
+    def files(self) -> set[str]:
+        """Return the files that it reads, with the one that gave its grid."""
+        files = super().files()
+        if self.request.like:
+            return files | {local_file(self.request.like)}
+        return files
 
     def no_valid_pixel(self) -> FileError:
         """Return the error to raise on finding no valid pixel, which names the likeliest cause."""
@@ -65,20 +77,84 @@ class OpenedSource(Wrapper):
         super().close()
 
 
-def _open_files(request: ImageRequest, resources: Resources, store: TileStore, stored: StoredBands | None) -> Source:
-    """Open one scene of files, whose decoded tiles go to a store that other scenes may share."""
-    files = open_files(request, resources, store, stored)
+def _open(request: ImageRequest, resources: Resources, store: TileStore, stored: StoredBands | None) -> Source:
+    """Open the image, stack any further layers on it, and cut it to the part that is asked for."""
+    area = _open_area(request)
+    layers = None
+    if request.further_layers:
+        from isoclass.imagery.files.further_layers import FurtherLayers
+
+        layers = FurtherLayers(request, stored)
+        stored = layers.bands_of_image
+    source = _open_image(request, resources, store, stored, area)
+    if layers:
+        source = layers.stacked_on(source, store)
+    window = requested_window(source.name, source.grid, request, area)
+    if area:
+        source = area.applied_to(source)
+    return cropped(source, window)
+
+
+def _open_area(request: ImageRequest) -> "Area | None":
+    if request.area is None:
+        return None
+    from isoclass.imagery.area import Area
+
+    return Area(request.area)
+
+
+def _open_image(
+    request: ImageRequest, resources: Resources, store: TileStore, stored: StoredBands | None, area: "Area | None"
+) -> Source:
+    """Open the whole image under its masks. It is a composite if the request or the stored bands have a rule."""
+    like = None
+    if request.like:
+        like = grid_of_file(request.like)
+    if request.composite or (stored and stored.bands[0].summary and _may_be_scenes(request.pixels)):
+        from isoclass.imagery.composite.opening import open_composite
+
+        composite = open_composite(request, resources, store, stored, area, like)
+        if composite:
+            return composite
+    if request.dates:
+        raise UsageError("`dates` chooses the scenes of a composite; add `composite=median`")
+    if request.pixels is None:
+        return _open_files(request, resources, store, stored, area, like)
+    if like:
+        raise UsageError("`like` is for files and composites; reproject an object first, as rioxarray or odc-geo can")
+    return _open_object(request, resources, store, stored, area)
+
+
+def _may_be_scenes(pixels: object) -> bool:
+    """Return whether an input could have dates: files do, and xarray objects, but not a bare array or one source."""
+    return pixels is None or hasattr(pixels, "coords")
+
+
+def _open_files(
+    request: ImageRequest,
+    resources: Resources,
+    store: TileStore,
+    stored: StoredBands | None,
+    area: "Area | None",
+    like: Grid | None,
+) -> Source:
+    """Open one scene of files."""
+    files = open_files(request, resources, store, stored, like)
     cloud_layers = files.inputs.cloud_layers()
-    window = requested_window(files, request)
+    window = requested_window(files.name, files.grid, request, area)
+    files = files.focused_on(window)
     if leaves_bands_open(request) and not stored:
-        files = files.focused_on(window).without_empty_bands()
-    source = cropped(_masked(files, request, cloud_layers, store), window)
-    files.inputs.check_offsets(source, files.chosen)
-    files.note_resampling()
+        files = files.without_empty_bands()
+    source = _masked(files, request, cloud_layers, store)
+    files.inputs.check_offsets(cropped(source, window), files.chosen)
+    if not like:
+        files.note_resampling()
     return source
 
 
-def _open_object(request: ImageRequest, resources: Resources, store: TileStore, stored: StoredBands | None) -> Source:
+def _open_object(
+    request: ImageRequest, resources: Resources, store: TileStore, stored: StoredBands | None, area: "Area | None"
+) -> Source:
     """Open the array, the xarray object or the source that a request holds."""
     from isoclass.imagery.memory.source import MemorySource, open_in_memory
 
@@ -88,12 +164,12 @@ def _open_object(request: ImageRequest, resources: Resources, store: TileStore, 
         source = _borrow(request.pixels, request, resources, stored)
     else:
         source = open_in_memory(request, resources, stored)
-    window = requested_window(source, request)
+    window = requested_window(source.name, source.grid, request, area)
     # A model that lacked one of a bare array's bands could never be matched to that array.
     may_set_aside = leaves_bands_open(request) and not stored and not are_unknown(source.bands)
     if may_set_aside and isinstance(source, MemorySource):
         source = source.focused_on(window).without_empty_bands()
-    return cropped(_masked(source, request, [], store), window)
+    return _masked(source, request, [], store)
 
 
 def _masked(source: Source, request: ImageRequest, cloud_layers: list[CloudLayer], store: TileStore) -> Source:

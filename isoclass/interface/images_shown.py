@@ -8,10 +8,10 @@ from typing import Any
 from isoclass.errors import UsageError
 from isoclass.io.arguments import as_list, image_request, is_path, map_request
 from isoclass.io.request import ImageRequest, MapRequest
-from isoclass.options import BandChoice, ProductChoice
+from isoclass.options import BandChoice, Compositing, ProductChoice
 
 
-class ShownImageOptions(BandChoice, ProductChoice, total=False):
+class ShownImageOptions(BandChoice, Compositing, ProductChoice, total=False):
     """The shared options that describe the images, and never the map."""
 
 

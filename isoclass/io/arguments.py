@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from numbers import Integral, Real
 from typing import Any
 
+from isoclass.addresses import public_name
 from isoclass.errors import UsageError
 from isoclass.io.image_names import split_band_name, split_image_name
-from isoclass.io.request import ImageRequest, MapRequest, MaskRequest, RasterTarget, SitesRequest, ValueRange
+from isoclass.io.request import ImageRequest, Input, MapRequest, MaskRequest, RasterTarget, SitesRequest, ValueRange
 from isoclass.options import Extent, FormatOptions, Mask, SiteOptions, Values
 from isoclass.parameters import Path, checked
 
@@ -54,8 +55,10 @@ def image_request(image: Any, options: Options) -> ImageRequest:
             file, window = split_image_name(os.fspath(item))
             inputs.append(file)
             windows.add(window)
+    elif len(items) == 1:
+        (pixels,) = items
     else:
-        pixels = _pixels_in_memory(items)
+        pixels = _several_in_memory(items, "composite" in options)
     return ImageRequest(
         inputs=tuple(inputs),
         bands=options.get("bands"),
@@ -66,6 +69,11 @@ def image_request(image: Any, options: Options) -> ImageRequest:
         keep_clouds=options.get("keep_clouds", False),
         resolution=options.get("resolution"),
         pixels=pixels,
+        composite=_composite_rule(options.get("composite")),
+        dates=_dates(options.get("dates")),
+        area=_optional_input(options.get("area")),
+        like=_optional_input(options.get("like")),
+        further_layers=tuple(map(_further_layer, as_list(options.get("with_", [])))),
     )
 
 
@@ -122,13 +130,51 @@ def optional_raster_target(out: Path | None, options: Options) -> RasterTarget |
     return None
 
 
-def _pixels_in_memory(items: list[Any]) -> Any:
-    """Return the one object that holds the image, or a list of bare arrays to stack. Refuse any other list."""
-    if len(items) == 1:
-        return items[0]
+def _several_in_memory(items: list[Any], are_scenes: bool) -> list[Any]:
+    """Return a list of scenes in memory, or of bare arrays to stack. Refuse any other list."""
+    if are_scenes and not any(map(is_path, items)):
+        return items
     if all(hasattr(item, "__array_interface__") for item in items):  # Bare arrays have it, and DataArrays do not.
         return items
     raise UsageError("only files or bare arrays can be stacked; join xarray objects first, with xarray.concat")
+
+
+def _optional_input(path: Path | None) -> str | None:
+    """Return the name of an input in the form that shows no password or token, or None if there is none."""
+    if path is None:
+        return None
+    return public_name(os.fspath(path))
+
+
+def _further_layer(given: Any) -> Input:
+    if not is_path(given):
+        raise UsageError("`with_` takes files; save the layer as one")
+    file, window = split_image_name(os.fspath(given))
+    if window:
+        raise UsageError(f"{file.path}: a further layer covers the image; put the window on the image")
+    return file
+
+
+def _composite_rule(text: str | None) -> str | None:
+    """Return the name of a composite's rule in its usual spelling, or refuse it."""
+    if text is None:
+        return None
+    from isoclass.bands.summary import RULE
+
+    rule = text.strip().lower()
+    if not RULE.fullmatch(rule):
+        raise UsageError(
+            f"`composite` cannot be {text[:60]!r}; give median, percentiles, month, quarter, or days such as 16d"
+        )
+    return rule
+
+
+def _dates(given: object) -> Any:
+    if given is None:
+        return None
+    from isoclass.io.dates import date_range
+
+    return date_range(given)
 
 
 def _only_window(windows: set[Any], bbox: tuple[float, ...] | None) -> tuple[int, ...] | None:

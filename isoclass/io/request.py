@@ -1,10 +1,13 @@
 """What a user asks to read. Free of heavy imports, since the command line builds it."""
 
-from typing import Any, Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 from isoclass.addresses import public_name
 from isoclass.options import Format
 from isoclass.records import record
+
+if TYPE_CHECKING:
+    from datetime import date
 
 FORMATS = get_args(Format)
 SUFFIX_FORMATS = {".tif": "GTiff", ".tiff": "GTiff", ".img": "HFA", ".pix": "PCIDSK", ".png": "PNG"}
@@ -62,6 +65,11 @@ class ImageRequest:
     keep_clouds: bool = False
     resolution: int | None = None
     pixels: Any = None  # an array, an xarray object or a Source, in place of `inputs`
+    composite: str | None = None  # the rule that merges the inputs, which are then scenes and not bands
+    dates: "tuple[date, date] | None" = None  # of the scenes to merge, with both ends
+    area: str | None = None  # a file of polygons
+    like: str | None = None  # a raster whose grid is taken
+    further_layers: tuple[Input, ...] = ()
 
 
 @record

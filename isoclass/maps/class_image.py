@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from isoclass.blocks import Block, Labelled, Rule
+from isoclass.blocks import Block, Labelled, Rule, Sightings
 from isoclass.imagery.sampling import Picks, on_lattice
 from isoclass.imagery.source import Source
 from isoclass.io.raster.window import Window
@@ -36,6 +36,7 @@ class Counts:
     areas: Areas  # by id
     tallies: Counter[str]
     lattice: list[Picks]  # some of each block's pixels, spread evenly over the image
+    sightings: Sightings | None = None  # of a composite
 
 
 @record
@@ -113,19 +114,22 @@ def _label_and_count(
     areas = Areas.zeros(ID_COUNT)
     tallies: Counter[str] = Counter()
     lattice = []
+    sightings = None
     measure = partial(_measure, pixel_area, source.extent)
-    for window, labelled, (block_areas, lattice_pixels) in label_blocks(source, rule, measure, layer_count):
+    for window, labelled, (block_areas, lattice_pixels, seen) in label_blocks(source, rule, measure, layer_count):
         store(window, labelled)
         areas += block_areas
         tallies.update(labelled.tallies)
         lattice.append(lattice_pixels)
+        if seen:
+            sightings = seen + sightings
     if areas.pixels[NODATA] == source.extent.size and not may_be_empty:
         raise source.no_valid_pixel()
-    return Counts(pixel_area.total(areas), tallies, lattice)
+    return Counts(pixel_area.total(areas), tallies, lattice, sightings)
 
 
 def _measure(
     pixel_area: PixelArea, extent: Window, window: Window, block: Block, labelled: Labelled
-) -> tuple[Areas, Picks]:
-    """Return the area of each id in a block, and the block's part of an even sample of the image's pixels."""
-    return pixel_area.count(labelled.labels, window), on_lattice(extent, window, block)
+) -> tuple[Areas, Picks, Sightings | None]:
+    """Return the area of each id in a block, its part of an even sample of the pixels, and how often it was seen."""
+    return pixel_area.count(labelled.labels, window), on_lattice(extent, window, block), block.sightings

@@ -129,7 +129,7 @@ class Model:
         """
         with self._using(pixels, by_position) as source:
             image = self._collect(source, self.rule)
-            tags = legend_tags(self.classes) | self._lineage(source).tags()
+            tags = legend_tags(self.classes) | self._lineage(source).map_tags()
             return source.returned(image.labels, tags | {"_FillValue": NODATA})
 
     def predict_proba(self, pixels: Any, *, by_position: bool = False) -> Any:
@@ -200,6 +200,7 @@ class Model:
         remarks.remark_on_nodata(source, counts)
         fitting_share = None
         if self.is_supervised:
+            remarks.suggest_other_rules(source)
             remarks.remark_on_empty_classes(source, self.classes, counts, self.if_class_is_empty, in_series)
             fitting_share = remarks.fitting_share(source, self.signatures, counts)
         return self._report(source, files, counts, pixel_area, fitting_share)
@@ -217,6 +218,7 @@ class Model:
             significance=self.densities or list(from_most_similar(physical)),
             significance_is_density=bool(self.densities),
             tallies=counts.tallies,
+            sightings=counts.sightings,
             history=self.history,
             findings=self.findings,
             fitting_share=fitting_share,
@@ -256,4 +258,7 @@ class Model:
         provenance = source.provenance
         fingerprints = fingerprints_of(self.signatures)
         is_clusters = self.kind == "clusters"
-        return Lineage(is_clusters, self.signatures.training, provenance.product_names, provenance.dates, fingerprints)
+        training = self.signatures.training
+        return Lineage(
+            is_clusters, training, provenance.product_names, provenance.dates, fingerprints, provenance.recipe
+        )

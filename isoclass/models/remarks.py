@@ -17,6 +17,8 @@ from isoclass.runtime import journal
 from isoclass.stats.fit import LOW_FIT, FitMeasure
 from isoclass.stats.signatures import Signatures
 
+LONG_SEASON = 120  # days
+FEWEST_DATES = 4  # for any rule but the median to tell more
 OVERCAST = 0.95  # the share of cloud that is no longer ordinary
 
 
@@ -33,10 +35,29 @@ def remark_on_nodata(source: Source, counts: Counts) -> None:
         percent = int(100 * cloud_count / cloudy_or_valid)
         journal.warn(f"{source.name} is {percent}% cloud, which is masked; `keep_clouds` classifies it too")
 
-    is_one_product = len(source.provenance.inputs) == 1 and source.provenance.products
+    provenance = source.provenance
+    is_one_product = len(provenance.inputs) == 1 and provenance.products and not provenance.further_layers
     if not is_one_product:  # The bands of one product have the same gaps.
         gap_count = counts.areas.pixels[NODATA] - counts.tallies["masked"]
+        if counts.sightings:  # The report says how much no scene saw.
+            gap_count -= counts.sightings.never
         warn_of_large_gaps(source, gap_count, valid_count)
+
+
+def suggest_other_rules(source: Source) -> None:
+    """Mention the rules that keep the seasons apart, if the image is the median of a long season."""
+    merger = source.provenance.merger
+    dates = source.provenance.dates
+    if not merger or merger.rule != "median" or len(dates) < FEWEST_DATES:
+        return
+    from datetime import date
+
+    days = (date.fromisoformat(dates[-1]) - date.fromisoformat(dates[0])).days
+    if days >= LONG_SEASON:
+        journal.note(
+            f"a median over {days} days hides how the covers change; "
+            "`composite=percentiles` or `composite=month` often maps them better"
+        )
 
 
 def remark_on_empty_classes(

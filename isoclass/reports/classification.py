@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from isoclass.blocks import Sightings
 from isoclass.records import keyword_record
 from isoclass.reports.areas import ClassArea, Coverage, area_table, totals_text
 from isoclass.reports.inputs import Inputs
 from isoclass.reports.layout import paragraph, parameters_text, text_with_bands, with_bands
 from isoclass.reports.report import Report, Section
+from isoclass.reports.scenes import scenes_fields, scenes_sections
 from isoclass.reports.table import Column, Table
 from isoclass.reports.training import account_fields, account_text
 from isoclass.runtime.option_names import as_options
@@ -38,6 +40,7 @@ class Classification(Report):
     significance: Sequence[float | None]  # each class's separability from the most similar, or its density
     significance_is_density: bool
     tallies: Mapping[str, int]  # further counts of pixels, such as those under cloud
+    sightings: Sightings | None = None  # of a composite
     history: Sequence[Mapping[str, float]]  # a row for each iteration
     findings: Mapping[str, Any]  # what else the method found out
     fitting_share: float | None = None  # of the pixels that fit some class, for a supervised method
@@ -58,6 +61,7 @@ class Classification(Report):
 
     def _sections(self) -> list[Section]:
         sections: list[Section] = [
+            *scenes_sections(self.inputs.provenance.merger, self.sightings),
             account_text(self.training),
             parameters_text(self.parameters),
             paragraph(as_options(self.outcome)),
@@ -80,6 +84,7 @@ class Classification(Report):
             classes.append({**area._asdict(), "significance": significance, "centroid": centroid})
         return {
             **self.inputs.json_fields(),
+            **scenes_fields(self.inputs.provenance.merger, self.sightings),
             "parameters": self.parameters,
             "outcome": as_options(self.outcome),
             **self.findings,

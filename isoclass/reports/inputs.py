@@ -1,14 +1,17 @@
 """What a report says of the pixels that were read, and of the file that was written."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from isoclass.imagery.provenance import Provenance
 from isoclass.imagery.source import Source
+from isoclass.io.raster.grid import Grid
 from isoclass.io.raster.window import Window
 from isoclass.io.request import MaskRequest, ValueRange
 from isoclass.records import record
+from isoclass.runtime.text import counted
 
 if TYPE_CHECKING:
     from isoclass.maps.class_map import ClassMap
@@ -22,10 +25,13 @@ class Inputs:
     window: Window
     band_titles: Sequence[str] | None = None  # None for a map
     output: str | None = None
+    grid: Grid | None = None  # of a composite, which the user did not give
 
     @classmethod
     def of(cls, source: Source, output: str | None = None) -> "Inputs":
         """Describe an image."""
+        if source.provenance.merger:
+            return cls(source.provenance, source.extent, source.band_titles, output, source.grid)
         return cls(source.provenance, source.part, source.band_titles, output)
 
     @classmethod
@@ -40,6 +46,9 @@ class Inputs:
         if self.band_titles is not None:
             fields["bands"] = self.band_titles
         fields.update(_product_fields(self.provenance))
+        fields.update(_study_fields(self.provenance))
+        if self.grid:
+            fields["grid"] = _grid_fields(self.grid)
         if self.provenance.nodata:
             fields["nodata_value"] = _one_or_all(self.provenance.nodata)
         elif self.provenance.nodata is not None:
@@ -55,7 +64,46 @@ class Inputs:
         window = self.window
         facts = self.json_fields()
         facts["window"] = f"{window.width} x {window.height} pixels from column {window.left}, row {window.top}"
+        merger = self.provenance.merger
+        if merger and self.grid:
+            for long_list in ("window", "product", "date", "observations"):
+                facts.pop(long_list, None)
+            scenes = counted(len(merger.scenes), "scene")
+            facts["inputs"] = f"{scenes} in {counted(merger.observation_count, 'observation')}"
+            facts["grid"] = _grid_text(self.grid)
+            if "cloud_mask" in facts:
+                facts["cloud_mask"] = sorted({product.cloud_mask or "none" for product in self.provenance.products})
         return facts
+
+
+def _study_fields(provenance: Provenance) -> dict[str, Any]:
+    """Return how scenes were merged, the area and the grid that were asked for, and any further layers."""
+    fields: dict[str, Any] = {"area": provenance.area, "like": provenance.like, "with": provenance.further_layers}
+    merger = provenance.merger
+    if merger:
+        fields |= {"composite": merger.rule, "dates": merger.dates, "periods": merger.period_count}
+        fields["observations"] = merger.observation_count
+    return {name: value for name, value in fields.items() if value}
+
+
+def _grid_fields(grid: Grid) -> dict[str, Any]:
+    fields: dict[str, Any] = {"width": grid.width, "height": grid.height}
+    if grid.transform is not None:
+        fields |= {"crs": grid.crs and grid.crs.to_string(), "pixel_size": _pixel_size(grid), "bounds": grid.bounds()}
+    return fields
+
+
+def _grid_text(grid: Grid) -> str:
+    if grid.transform is None:
+        return grid.describe()
+    across, down = _pixel_size(grid)
+    return f"{grid.width} x {grid.height} pixels of {across:.6g} x {down:.6g}, over {grid.describe()}"
+
+
+def _pixel_size(grid: Grid) -> tuple[float, float]:
+    """Return the width and the height of a pixel, in the units of the CRS."""
+    transform = grid.affine
+    return math.hypot(transform.a, transform.d), math.hypot(transform.b, transform.e)
 
 
 def _product_fields(provenance: Provenance) -> dict[str, Any]:

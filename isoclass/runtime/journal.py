@@ -3,8 +3,9 @@
 A message also goes to every recording that is open in its thread, from which a report takes it.
 """
 
+import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import NamedTuple, TypeVar
@@ -13,6 +14,8 @@ from isoclass.errors import IsoclassWarning
 from isoclass.records import record
 
 T = TypeVar("T")
+
+_FILE_NAME = re.compile(r"\S*[/_.\d]\S*")  # or any other word with a number in it
 
 
 class Message(NamedTuple):
@@ -81,6 +84,18 @@ def note(text: str) -> None:
 def warn(text: str) -> None:
     """Say what the user should look into."""
     _emit(Message(text, is_warning=True))
+
+
+def sum_up(by_scene: Sequence[Sequence[Message]]) -> None:
+    """Give the messages of many scenes. Those that differ only in their names of files are given once, with a count."""
+    alike: dict[str, list[Message]] = {}
+    for messages in by_scene:
+        for message in messages:
+            alike.setdefault(_FILE_NAME.sub("", message.text), []).append(message)
+    for first, *others in alike.values():
+        if others:
+            first = first._replace(text=f"{first.text} (and so for {len(others)} more)")
+        _emit(first)
 
 
 def show(message: Message) -> None:

@@ -40,4 +40,4 @@ def _as_typed(parameter: re.Match[str]) -> str:
 
 
 def _option(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return "--" + name.removesuffix("_").replace("_", "-")

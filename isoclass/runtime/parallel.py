@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import cache
 from operator import call
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import Any, TypeVar
 
 from isoclass.limits import DEFAULT_MEMORY
 from isoclass.records import record
+from isoclass.runtime import journal
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -84,6 +86,19 @@ class Threads(Executor):
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
             self._pool = None
+
+
+def map_with_messages(function: Callable[[T], R], items: Sequence[T], threads: int) -> list[R]:
+    """Return the function's result for each of many scenes, and pass on what it says, each kind of message once."""
+
+    def recorded(item: T) -> tuple[R, list[journal.Message]]:
+        with journal.recording(live=False) as messages:
+            return function(item), messages
+
+    with closing(Threads(min(threads, len(items)))) as pool:
+        outcomes = list(pool.map(recorded, items))
+    journal.sum_up([messages for _, messages in outcomes])
+    return [result for result, _ in outcomes]
 
 
 def wait_for_servers(calls: Sequence[Callable[[], None]]) -> None:

@@ -181,7 +181,9 @@ def _rows(
 
     `areas` is (zones, categories), with a last column for what lies off the map.
     """
-    distinct_dates = dict.fromkeys(class_map.lineage.dates)
+    distinct_dates = list(dict.fromkeys(class_map.lineage.dates))
+    if class_map.lineage.composite:
+        del distinct_dates[1:-1]  # The first and the last stand for a season.
     date = "/".join(distinct_dates) or None
     hectares_per_pixel = areas.hectares.sum() / max(areas.pixels.sum(), 1)
     decimals = hectares_decimals(hectares_per_pixel)

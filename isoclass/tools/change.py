@@ -219,6 +219,7 @@ def _joined_lineage(earlier: Lineage, later: Lineage) -> Lineage:
         training=earlier.training + later.training,
         products=earlier.products + later.products,
         dates=earlier.dates + later.dates,
+        composite=earlier.composite + later.composite,
     )
 
 

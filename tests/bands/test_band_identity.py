@@ -143,7 +143,7 @@ def test_neighbouring_scenes_and_dates_of_one_place():
         return on_shore(name, PIXELS, transform=PLACE["transform"] * Affine.translation(columns, 0))
 
     error = refusal("kmeans", moved("west.tif", 0), moved("east.tif", 400), "new.tif")
-    assert "--each" in error and "gdalbuildvrt" in error and "--bbox" in error
+    assert "--each" in error and "--composite" in error and "--bbox" in error
     assert classify("kmeans", ["west.tif", "east.tif"], "--bbox", "0,0,1e7,1e7")[0].shape == (512, 112)
     assert classify("kmeans", ["west.tif", moved("later.tif", 12)])[0].shape == (512, 500)
 

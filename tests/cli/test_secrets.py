@@ -76,6 +76,8 @@ def commands(at):
         ["dendrogram", "../s.json"],
         ["nclasses", image],
         ["pca", image, "out.tif", "--json"],
+        ["composite", at("item.json"), "out.tif", "--bands", "red", "--like", at("in.tif"), "--with", at("labels.tif")],
+        ["kmeans", at("in.tif"), "out.tif", "--composite", "median", "--area", at("sites.geojson")],
         ["scale", image, "out.tif"],
         ["plot", classes, "page.html", "--image", image],
         ["recode", classes, "out.tif", "--table", "../names.csv"],

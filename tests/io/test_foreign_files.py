@@ -65,9 +65,9 @@ def test_a_vertical_datum_is_not_another_crs(flat, with_heights):
     assert report("change", heights, write("map.tif", PIXELS[1] % 2 + 1, crs=flat), "change.tif")
 
 
-def test_another_horizontal_crs_is_still_refused():
+def test_the_same_numbers_in_another_horizontal_crs_are_another_place():
     heights = write("heights.tif", PIXELS[0], crs="EPSG:32617+5703")
-    assert "another CRS" in refusal("kmeans", write("in.tif", PIXELS), heights, "out.tif")
+    assert "does not overlap" in refusal("kmeans", write("in.tif", PIXELS), heights, "out.tif")
 
 
 def write_sound_files():

@@ -19,6 +19,8 @@ from isoclass.kernels import (
     levels,
     linear,
     mixture,
+    pieces,
+    quantiles,
     relabel,
     seeding,
     soft,
@@ -119,6 +121,18 @@ def following(case):
     leaders.follow(case.pixels, 0, case.scales, case.centres, np.ones(case.classes), 120, 40)
 
 
+def merging(case):
+    is_seen = case.random.random((7, case.count)) < 0.5
+    stack = np.where(is_seen, np.resize(case.pixels, (2, 7, case.count)), quantiles.missing_value(case.pixels.dtype))
+    counts = np.add.reduceat(is_seen, [0, 1, 4], dtype=np.uint16)
+    quantiles.quantiles(stack.astype(case.pixels.dtype), np.array([0, 1, 4, 7]), counts, np.array([0.25, 0.5]))
+
+
+def pasting(case):
+    target = np.zeros((case.bands, 3, case.count + 2), case.pixels.dtype)
+    pieces.paste(case.pixels[:, None], case.valid[None], target, 1, 2)
+
+
 TABLE = {
     "chi_square._tail": lambda c: chi_square.chi_square_tail(c.random.random(c.count) * 30, c.valid, c.bands),
     "colours._recall": lambda c: colours.ColourTable().recall(np.resize(c.bytes, (3, c.count)), c.valid),
@@ -137,12 +151,16 @@ TABLE = {
     "linear._project": lambda c: linear.project(c.pixels, c.valid, c.scales, c.centres),
     "linear._stretch": lambda c: linear.stretch(c.pixels, c.valid, c.scales, c.scales * 90),
     "mixture._probabilities mixture._spread mixture._choose": mixing,
+    "pieces._convert": lambda c: pieces.convert(c.pixels, c.scales, -50 * c.scales, np.dtype(np.uint8)),
+    "pieces._gather": lambda c: pieces.gather(c.pixels, c.random.integers(0, c.count, (3, 5), np.uint32)),
+    "pieces._paste": pasting,
     "pixels._accumulate": lambda c: moving.undo_differences(np.repeat(c.pixels, 3, 1), 1 + c.bands % 2 * 2),
     "pixels._resample": resampling,
     "pixels._clear_nodata": clearing,
     "pixels._deinterleave": lambda c: moving.deinterleave(c.pixels.T.copy()),
     "pixels._jittered": lambda c: moving.jittered_positions(c.scales[0] * 4, 90, range(3, 9), range(10, 70)),
     "pixels._level": lambda c: moving.level_pixels(c.pixels // 100, np.arange(min(c.bands, 3)), c.valid),
+    "quantiles._quantiles": merging,
     "relabel._commonest": lambda c: relabel.commonest(c.map, 3 + c.bands % 2 * 2, bool(c.classes % 2)),
     "relabel._translate": lambda c: relabel.translate(c.map, c.random.permutation(256).astype(np.uint8)),
     "screen._screen": screening,

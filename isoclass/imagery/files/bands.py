@@ -3,18 +3,20 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from rasterio.enums import ColorInterp, MaskFlags
 
-from isoclass.bands.info import BandInfo, nanometres, words_in
+from isoclass.bands.info import BandInfo, Units, nanometres, words_in
 from isoclass.errors import FileError
 from isoclass.imagery.naming import describe_band, stem_of
 from isoclass.imagery.quality import QualityLayer, quality_layer
 from isoclass.imagery.stored import StoredBand
 from isoclass.io.raster.dataset import Raster
+from isoclass.io.raster.formats import QUANTITY_TAG
 from isoclass.io.raster.grid import Grid
 from isoclass.limits import MAX_BANDS
 from isoclass.records import keyword_record
@@ -50,7 +52,7 @@ class Band(StoredBand):
 
     source: RasterFile
     mask_index: int | None  # the band whose GDAL mask applies to this one
-    is_in_product: bool = False
+    is_in_product: bool = False  # or in a composite of products, so that reports give its true values
 
 
 def read_bands(raster: Raster) -> list[Band]:
@@ -76,14 +78,16 @@ def read_bands(raster: Raster) -> list[Band]:
         for index in indexes:
             position = index - 1
             description = descriptions[position] or ""
+            tags = _band_tags(dataset, index)
             info = describe_band(
                 description,
                 stem,
                 place=(index, len(indexes)),
                 scale=scales[position],
                 offset=offsets[position],
-                wavelength=_tagged_wavelength(dataset, index),
+                wavelength=_tagged_wavelength(tags),
             )
+            info = _with_own_tags(info, tags)
             mask_index = _mask_index(index, mask_flags[position], nodata_values[position])
             band = Band(
                 source=file,
@@ -95,6 +99,7 @@ def read_bands(raster: Raster) -> list[Band]:
                 has_mask=mask_index is not None or bool(file.alphas),
                 quality=layer_by_file_name or quality_layer(description),
                 is_bad=index in bad_indexes,
+                is_in_product=QUANTITY_TAG in tags,
             )
             bands.append(band)
         return bands
@@ -165,10 +170,26 @@ def _bad_indexes(dataset: Any) -> set[int]:
     return {index for index, flag in enumerate(flags, 1) if not flag.strip("0.")}
 
 
-def _tagged_wavelength(dataset: Any, index: int) -> float | None:
-    """Return the wavelength in nanometres that a band's tags give, or None if they give no usable one."""
+def _band_tags(dataset: Any, index: int) -> dict[str, str]:
+    """Return a band's tags, with their keys in lower case."""
     tags = dataset.tags(index) | dataset.tags(index, ns="IMAGERY")
-    tags = {key.lower(): value for key, value in tags.items()}
+    return {key.lower(): value for key, value in tags.items()}
+
+
+def _with_own_tags(info: BandInfo, tags: dict[str, str]) -> BandInfo:
+    """Add to a band's description what isoclass wrote of it: its quantity, and how it sums up a season."""
+    if QUANTITY_TAG in tags:
+        info = replace(info, units=replace(info.units or Units(), quantity=tags[QUANTITY_TAG]))
+    if "composite" in tags:
+        from isoclass.bands.summary import Summary
+
+        with suppress(ValueError):  # Then the tag is another program's.
+            info = replace(info, summary=Summary.from_fields(tags))
+    return info
+
+
+def _tagged_wavelength(tags: dict[str, str]) -> float | None:
+    """Return the wavelength in nanometres that a band's tags give, or None if they give no usable one."""
     try:
         if tags.get("central_wavelength_um"):
             return nanometres(float(tags["central_wavelength_um"]), "um")

@@ -9,7 +9,8 @@ from isoclass.errors import FileError
 from isoclass.imagery.files.bands import Band, RasterFile
 from isoclass.imagery.files.inputs import AvailableBand
 from isoclass.imagery.selection import match_and_note, pick, refuse_quality_layers
-from isoclass.io.raster.grid import common_grid
+from isoclass.io.raster.grid import Grid, common_grid
+from isoclass.io.raster.placement import Placement
 from isoclass.io.request import ImageRequest
 from isoclass.limits import MAX_BANDS
 
@@ -68,6 +69,11 @@ def _refuse_quality_layers_and_palettes(path: str, available: Sequence[Available
     if not bands:  # A product's usual bands are all measurements.
         return
     refuse_quality_layers(path, bands, is_alone)
+    refuse_palette(path, bands)
+
+
+def refuse_palette(path: str, bands: Sequence[Band]) -> None:
+    """Refuse an image whose values are places in a colour table."""
     if bands[0].source.is_paletted:
         raise FileError(
             f"{path} has a colour table, so its values are places in a palette; expand it first, with "
@@ -88,6 +94,16 @@ def matched_bands(
     return [available[position] for position in match.order], match.is_certain
 
 
+def refuse_missing_the_grid(bands: Sequence[Band], grid: Grid) -> None:
+    """Refuse a file that has no pixel on a grid which it is to be read onto."""
+    for file in dict.fromkeys(band.source for band in bands):
+        if not Placement(file.name, file.grid, grid).overlaps():
+            raise FileError(
+                f"{file.name} covers {file.grid.describe()}, and does not overlap the grid that it is to be read onto, "
+                f"at {grid.describe()}; check the files"
+            )
+
+
 def refuse_neighbouring_scenes(bands: Sequence[Band]) -> None:
     """Refuse files of one kind that overlap only in part. They are scenes side by side, not bands or dates of one."""
     distinct = {}
@@ -100,7 +116,7 @@ def refuse_neighbouring_scenes(bands: Sequence[Band]) -> None:
         if share < LEAST_OVERLAP:
             raise FileError(
                 f"{one.source.name} and {other.source.name} overlap by only {share:.0%}, like neighbouring scenes; "
-                "make a mosaic with gdalbuildvrt, or classify them apart with `each`, "
+                "mosaic them with `composite=median`, or classify them apart with `each`, "
                 "or stack them where they overlap by giving that part as `bbox`"
             )
 

@@ -1,5 +1,6 @@
 """The inputs of a scene, images and products alike: their available bands, and their files."""
 
+import copy
 import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -36,13 +37,21 @@ class CloudLayer:
     coding: QualityLayer
 
 
-def product_at(path: str) -> "Product | None":
-    """Return the product that a path stands for, if it stands for one."""
+def products_at(path: str) -> "list[Product]":
+    """Return the product that a path stands for, if it stands for one, or all those of a saved search."""
     if not may_be_product(path):
-        return None
-    from isoclass.imagery.products.opening import open_product
+        return []
+    from isoclass.imagery.products.opening import open_products
 
-    return open_product(path)
+    return open_products(path)
+
+
+def product_at(path: str) -> "Product | None":
+    """Return the one product that a path stands for, if any. A search that found several is refused."""
+    products = products_at(path)
+    if len(products) > 1:
+        raise FileError(f"{path} is a STAC search with {len(products)} items; merge them with `composite=median`")
+    return next(iter(products), None)
 
 
 def is_product(path: str) -> bool:
@@ -52,7 +61,7 @@ def is_product(path: str) -> bool:
     if ARCHIVE.search(path):
         return True
     try:
-        return product_at(path) is not None
+        return bool(products_at(path))
     except FileError:
         return False
 
@@ -63,11 +72,13 @@ class Inputs:
     `available` has the bands to choose from, for each input in turn. `plain_bands` are those outside products.
     """
 
-    def __init__(self, request: ImageRequest) -> None:
+    def __init__(self, request: ImageRequest, found: "Sequence[Product | None] | None" = None) -> None:
+        """Open the inputs. `found` is the product that each stands for, or None for an image, if that is known."""
         self.request = request
         paths = [item.path for item in request.inputs]
         self.name = joint_name(paths)
-        found = [product_at(path) for path in paths]
+        if found is None:
+            found = [product_at(path) for path in paths]
         self.products = [product for product in found if product]
         if request.resolution and not self.products:
             raise UsageError(
@@ -89,6 +100,15 @@ class Inputs:
             else:
                 raster = next(rasters)
                 self.available.append([band for band in self.plain_bands if band.source.raster is raster])
+
+    def only(self, bands: Sequence[Band], name: str) -> "Inputs":
+        """Return the same files as an image of this name that has only these bands, as one date of a cube does."""
+        other = copy.copy(self)
+        other.name = name
+        other.plain_bands = list(bands)
+        other.available = [other.plain_bands]
+        other.rasters = list(dict.fromkeys(band.source.raster for band in bands))
+        return other
 
     def _product_bands(self) -> list["ProductBand"]:
         bands = []
@@ -167,8 +187,7 @@ class Inputs:
         for raster in self.rasters:
             files |= raster.files()
         for product in self.products:
-            names = [*product.metadata, *(layer.path for layer in product.layers)]
-            files.update(name for name in names if not remote.is_remote(name))
+            files |= product.local_files()
         return files
 
 

@@ -3,17 +3,25 @@
 import os
 import shlex
 from collections.abc import Sequence
+from contextlib import closing
 
 from isoclass.bands.info import BandInfo
 from isoclass.bands.matching import StoredBands
+from isoclass.errors import FileError
 from isoclass.imagery.files.bands import Band
-from isoclass.imagery.files.choice import matched_bands, refuse_neighbouring_scenes, requested_bands
+from isoclass.imagery.files.choice import (
+    matched_bands,
+    refuse_missing_the_grid,
+    refuse_neighbouring_scenes,
+    requested_bands,
+)
 from isoclass.imagery.files.inputs import Inputs
 from isoclass.imagery.files.stack import Stack
 from isoclass.imagery.leaf import Leaf
 from isoclass.imagery.provenance import Provenance, UsedProduct
 from isoclass.imagery.selection import leaves_bands_open, set_aside
 from isoclass.imagery.source import in_true_values
+from isoclass.io.raster.dataset import Raster
 from isoclass.io.raster.grid import Grid, common_grid
 from isoclass.io.raster.tile_store import TileStore
 from isoclass.io.raster.window import Window
@@ -23,9 +31,9 @@ from isoclass.runtime.parallel import Resources
 
 
 def open_files(
-    request: ImageRequest, resources: Resources, store: TileStore, stored: StoredBands | None
+    request: ImageRequest, resources: Resources, store: TileStore, stored: StoredBands | None, like: Grid | None
 ) -> "FileSource":
-    """Open a request's inputs, with the bands that it asks for, or with the stored ones."""
+    """Open a request's inputs, with the bands that it asks for or the stored ones, on their own grid or on `like`."""
     inputs = Inputs(request)
     chosen = requested_bands(request, inputs.available)
     is_certain = True
@@ -40,13 +48,24 @@ def open_files(
     if leaves_bands_open(request) and not stored:
         bad = [position for position, band in enumerate(bands) if band.is_bad]
         bands = set_aside(bands, bad, "bad by the ENVI header")
-    grid = common_grid({band.source.name: band.source.grid for band in setting_the_grid})
+    grid = like or common_grid({band.source.name: band.source.grid for band in setting_the_grid})
+    if like:
+        refuse_missing_the_grid(bands, like)
     if not request.bbox and not request.window:
         refuse_neighbouring_scenes(bands)
 
     source = FileSource(inputs, bands, grid, resources, store)
     source.is_surely_matched = is_certain
     return source
+
+
+def grid_of_file(path: str) -> Grid:
+    """Return the map grid of a raster, for another image to take."""
+    with closing(Raster(path)) as raster, raster.dataset() as dataset:
+        grid = Grid.of(dataset)
+    if grid.transform is None:
+        raise FileError(f"{path} has no map grid for `like` to take; give a georeferenced raster")
+    return grid
 
 
 class FileSource(Leaf[Band]):
@@ -81,10 +100,11 @@ class FileSource(Leaf[Band]):
         grid = self.grid
         if len(self.inputs.request.inputs) == 1:
             return
-        if any(band.source.grid.window != grid.window for band in self.chosen):
+        own_grids = [file.grid for file in dict.fromkeys(band.source for band in self.chosen)]
+        if any(own.window != grid.window or not grid.shares_crs(own.crs) for own in own_grids):
             journal.note(
-                "the inputs differ in resolution or extent; they are read onto the finest grid, nearest neighbour, "
-                f"over their common {grid.width} x {grid.height} pixels"
+                "the inputs differ in resolution, extent or CRS; they are read onto the finest grid, "
+                f"nearest neighbour, over their common {grid.width} x {grid.height} pixels"
             )
 
     def is_on_servers(self) -> bool:

@@ -1,6 +1,8 @@
 """The cloud masks that come with products."""
 
 from collections.abc import Iterable
+from functools import cache
+from typing import Protocol
 
 import numpy as np
 
@@ -17,6 +19,22 @@ CLEAR = 0
 FILL = 1
 CLOUD = 2
 FOREIGN = 3  # a value that the coding does not have
+HIGHEST_STRAY_SCL = 15  # Its classes end at 11, but lossy compression overshoots. Such values are taken for cloud.
+
+
+class Clouds(Protocol):
+    """Whatever tells a scene's clear pixels from its cloudy ones."""
+
+    name: str
+
+    def read(self, window: Window, at: np.ndarray | None, keep: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Return where it is clear, and where there is cloud."""
+
+    def files(self) -> set[str]:
+        """Return the files that it reads."""
+
+    def close(self) -> None:
+        """Close its files."""
 
 
 class CloudMask:
@@ -30,7 +48,7 @@ class CloudMask:
         may_be_bytes = coding != QA_PIXEL
         if not (dtype == np.uint16 or (dtype == np.uint8 and may_be_bytes)):
             raise self._not_its_coding(f"is of type {dtype}")
-        self._states = _states(coding, overlay.band.nodata)
+        self._states = state_table(coding, overlay.band.nodata)
 
     def files(self) -> set[str]:
         """Return the files that it reads."""
@@ -64,7 +82,8 @@ def open_clouds(layers: Iterable[CloudLayer], grid: Grid, store: TileStore) -> l
     return masks
 
 
-def _states(coding: QualityLayer, nodata: float | None) -> np.ndarray:
+@cache  # The scenes of a composite share it.
+def state_table(coding: QualityLayer, nodata: float | None) -> np.ndarray:
     """Return a table that gives CLEAR, FILL, CLOUD or FOREIGN for each value of 16 bits."""
     codes = np.arange(1 << 16)
     if coding.values:
@@ -81,7 +100,7 @@ def _states(coding: QualityLayer, nodata: float | None) -> np.ndarray:
 
     states = np.full(len(codes), CLOUD, np.uint8)
     if coding == SCL:
-        states[codes > max(SCL.values)] = FOREIGN
+        states[codes > HIGHEST_STRAY_SCL] = FOREIGN
     states[is_fill | (codes == nodata)] = FILL
     states[is_clear] = CLEAR
     return states

@@ -14,7 +14,7 @@ from isoclass.imagery.quality import QualityLayer
 from isoclass.io.raster.formats import COMMAND_TAG
 from isoclass.io.raster.grid import Grid
 from isoclass.io.raster.tile_store import TileStore
-from isoclass.io.raster.window import Window
+from isoclass.io.raster.window import Bounds, Window
 from isoclass.io.request import MaskRequest, SitesRequest, ValueRange
 from isoclass.runtime import journal
 from isoclass.runtime.text import phrase
@@ -47,7 +47,7 @@ class RasterMask:
         self.name = path
         self._overlay = overlay
         self._values = values
-        self._bits = sum(1 << bit for bit in set(bits))
+        self._bits = bits
 
     def files(self) -> set[str]:
         """Return the files that it reads."""
@@ -63,14 +63,20 @@ class RasterMask:
             _, is_not_zero = self._overlay.read(window, (0,), at, keep)
             return is_not_zero
         values, allowed = self._overlay.read(window, (), at, keep)
-        if self._values:
-            allowed &= _is_among(values, self._values)
-        if self._bits:
-            if values.dtype.kind == "f":
-                values = np.where(allowed, values, 0).astype(np.int64)
-            unsigned = values.view(f"u{values.itemsize}")
-            allowed &= (unsigned & self._bits) == 0
-        return allowed
+        return kept_by(values, allowed, self._values, self._bits)
+
+
+def kept_by(values: np.ndarray, allowed: np.ndarray, kept: Kept, bits: Sequence[int]) -> np.ndarray:
+    """Return which of the allowed pixels have one of the `kept` values, if any are given, and none of the `bits`."""
+    if kept:
+        allowed = allowed & _is_among(values, kept)
+    if bits:
+        if values.dtype.kind == "f":
+            values = np.where(allowed, values, 0).astype(np.int64)
+        flags = sum(1 << bit for bit in set(bits))
+        unsigned = values.view(f"u{values.itemsize}")
+        allowed = allowed & (unsigned & flags == 0)
+    return allowed
 
 
 def _rule_in_words(layer: QualityLayer) -> str:
@@ -126,6 +132,11 @@ class PolygonMask:
             raise FileError(f"{path} has no polygon over the image; a mask needs polygons or a raster")
         journal.note(f"{path} has no polygon over the image, and so masks nothing")
 
+    def bounds(self) -> Bounds:
+        """Return the bounds of its polygons, in pixel coordinates."""
+        assert self._shapes
+        return self._shapes.polygon_bounds
+
     def close(self) -> None:
         """Do nothing, since its polygons are in memory."""
 
@@ -156,8 +167,8 @@ Mask = RasterMask | PolygonMask
 
 def open_masks(requests: Sequence[MaskRequest], grid: Grid, store: TileStore) -> list[Mask]:
     """Open each mask onto the grid, with the values and bits that are meant for it."""
-    opened = [open_overlay(SitesRequest(request.path, band=request.band), grid, store) for request in requests]
-    if len(requests) > 1 and _has_shared_rule(requests[0]):
+    opened = _open(requests, grid, store)
+    if _share_a_rule(requests):
         requests = _shared_out(requests, opened)
     masks: list[Mask] = []
     for request, contents in zip(requests, opened):
@@ -170,9 +181,23 @@ def open_masks(requests: Sequence[MaskRequest], grid: Grid, store: TileStore) ->
     return masks
 
 
-def _has_shared_rule(request: MaskRequest) -> bool:
-    """Return whether a request has values or bits that were given once for all the masks."""
-    return request.is_shared and bool(request.values or request.bits)
+def with_own_rules(requests: Sequence[MaskRequest]) -> list[MaskRequest]:
+    """Return the requests with the values and bits that are meant for each, so that they can be opened apart."""
+    if _share_a_rule(requests):
+        requests = _shared_out(requests, _open(requests, None, None))
+    return [replace(request, is_shared=False) for request in requests]
+
+
+def _open(requests: Sequence[MaskRequest], grid: Grid | None, store: TileStore | None) -> list["Overlay | list[Layer]"]:
+    return [open_overlay(SitesRequest(request.path, band=request.band), grid, store) for request in requests]
+
+
+def _share_a_rule(requests: Sequence[MaskRequest]) -> bool:
+    """Return whether there are several masks, with values or bits that were given once for them all."""
+    if len(requests) < 2:
+        return False
+    first = requests[0]
+    return first.is_shared and bool(first.values or first.bits)
 
 
 def _shared_out(requests: Sequence[MaskRequest], opened: Sequence["Overlay | list[Layer]"]) -> list[MaskRequest]:

@@ -84,6 +84,24 @@ def describe_xarray(image: Any) -> MemoryImage:
     return MemoryImage(name, coordinates.grid, bands, _tiling(arrays, rows, columns), coordinates)
 
 
+def time_steps(image: Any) -> list[tuple[Any, str]]:
+    """Return each time step of a DataArray or a Dataset, with its date as text, which is empty if it has none.
+
+    An object without a dimension of time is one step. Variables that do not change with time are left out.
+    """
+    if not any(_axis(image, dimension).is_time for dimension in image.dims):
+        dates = [name for name, values in image.coords.items() if values.ndim == 0 and values.dtype.kind == "M"]
+        if not dates:
+            return [(image, "")]
+        return [(image, str(image.coords[dates[0]].values))]
+
+    axis = next(axis for axis in (_axis(image, dimension) for dimension in image.dims) if axis.is_time)
+    if isinstance(image, xarray.Dataset):
+        image = image[[name for name, array in image.data_vars.items() if axis.name in array.dims]]
+    labels = axis.labels(with_times=True) or [""] * axis.size
+    return [(image.isel({axis.name: position}), label) for position, label in enumerate(labels)]
+
+
 def _check_contents(arrays: Sequence[Any], rows: Axis, columns: Axis, name: str) -> None:
     """Refuse variables that have no pixels, that are not numbers, or that have too many bands in all."""
     if not arrays or not all(array.size for array in arrays):

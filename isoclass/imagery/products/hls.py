@@ -35,7 +35,6 @@ def read_hls(path: str, name: str, members: Mapping[str, Member]) -> Product:
     if ".L30." in name:
         sensor = OLI
     acquired = name.split(".")[3]  # such as 2023152T154000
-    year_and_day = acquired[: len("YYYYDDD")]
-    date = datetime.strptime(year_and_day, "%Y%j").isoformat()
+    time = datetime.strptime(acquired, "%Y%jT%H%M%S").isoformat()
     units: dict[str, Units | None] = {band: hls_units(sensor, band) for band in sensor.bands}
-    return Product(path, name, date, sensor, units, layers, FMASK, FILL)
+    return Product(path, name, time, sensor, units, layers, FMASK, FILL)

@@ -4,15 +4,17 @@ import json
 import math
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from xml.etree import ElementTree
 
 from isoclass.bands.info import Units
 from isoclass.errors import FileError
 from isoclass.imagery.products.metadata import CutShort
-from isoclass.imagery.products.product import CLOUDS, SURFACE, TOP_OF_ATMOSPHERE, Layer, Product
+from isoclass.imagery.products.product import CLOUDS, SURFACE, TOP_OF_ATMOSPHERE, Layer, Product, footprint_of
 from isoclass.imagery.quality import QA_PIXEL
 from isoclass.imagery.sensors import sensor_of
 from isoclass.io.package import Member
+from isoclass.io.raster.window import Bounds
 
 Groups = dict[str, dict[str, str]]  # the values of an MTL file, by their group and their key
 
@@ -55,8 +57,15 @@ def read_landsat(path: str, metadata: bytes, members: Mapping[str, Member]) -> P
             # `understood` reports this like any other key that the metadata lacks.
             raise KeyError(f"REFLECTANCE_MULT_BAND_{_number(band)}")
         layers.append(Layer(band, member.path, member.gdal_name))
-    date = image["DATE_ACQUIRED"]
-    return Product(path, name, date, sensor, units, layers, QA_PIXEL, warning=warning, never_made=never_made)
+    time = f"{image['DATE_ACQUIRED']}T{image.get('SCENE_CENTER_TIME', '')}"
+    product = Product(path, name, time, sensor, units, layers, QA_PIXEL, warning=warning, never_made=never_made)
+    return replace(product, footprint=_footprint(groups.get("PROJECTION_ATTRIBUTES", {})))
+
+
+def _footprint(projection: Mapping[str, str]) -> Bounds | None:
+    longitudes = [float(value) for key, value in projection.items() if key.endswith("_LON_PRODUCT")]
+    latitudes = [float(value) for key, value in projection.items() if key.endswith("_LAT_PRODUCT")]
+    return footprint_of(longitudes, latitudes)
 
 
 def _number(band: str) -> str:

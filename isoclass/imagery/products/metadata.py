@@ -17,11 +17,11 @@ class CutShort(Exception):
     """The text of a metadata file ends too soon."""
 
 
-def fetch(address: str) -> remote.Document:
-    """Read a metadata file, on a server or not."""
+def fetch(address: str, limit: int = MAX_METADATA_BYTES) -> remote.Document:
+    """Read a metadata file of at most `limit` bytes, on a server or not."""
     if remote.is_remote(address):
-        return remote.fetch(address, MAX_METADATA_BYTES)
-    return remote.Document(read_bytes(address, MAX_METADATA_BYTES), address)
+        return remote.fetch(address, limit)
+    return remote.Document(read_bytes(address, limit), address)
 
 
 @contextmanager

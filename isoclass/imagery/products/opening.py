@@ -15,6 +15,7 @@ from isoclass.imagery.products.metadata import fetch, understood
 from isoclass.imagery.products.product import Product
 from isoclass.imagery.products.sentinel2 import read_sentinel2
 from isoclass.imagery.products.stac import read_item
+from isoclass.imagery.products.stac_search import is_search, read_search
 from isoclass.imagery.sensors import ARCHIVE
 from isoclass.io import remote
 from isoclass.io.package import Member, archive_members, folder_members
@@ -29,13 +30,14 @@ _MARK = re.compile(
     r")",
     re.IGNORECASE,
 )
+MAX_SEARCH_BYTES = 64 << 20
 SAFE_DEPTH = 4  # folders between a Sentinel-2 product's metadata and its bands
 
 
-def open_product(path: str) -> Product | None:
-    """Open the product that a folder, an archive, a metadata file or a STAC item stands for.
+def open_products(path: str) -> list[Product]:
+    """Open the product that a folder, an archive, a metadata file or a STAC item stands for, or those of a search.
 
-    Return None for a path that does not exist, and for a folder or a JSON file that is no product, which GDAL may still
+    Return none for a path that does not exist, and for a folder or a JSON file that is no product, which GDAL may still
     read.
     """
     is_mark = bool(_MARK.fullmatch(path))
@@ -45,14 +47,14 @@ def open_product(path: str) -> Product | None:
         if is_mark or is_manifest or is_archive:
             raise FileError(f"{path} is a product on a server; download it, or give the address of its STAC item")
     elif not os.path.exists(path):
-        return None
+        return []
     with understood(path):
         if os.path.isdir(path):
             return _in_folder(path)
         if is_archive:
-            return _in_archive(path)
+            return [_in_archive(path)]
         if is_mark:
-            return _beside_mark(path, path)
+            return [_beside_mark(path, path)]
         if is_manifest:
             return _in_folder(os.path.dirname(path) or ".")
         return _in_json(path)
@@ -84,30 +86,38 @@ def _possible_marks(band_path: str) -> list[str]:
     return marks
 
 
-def _in_json(path: str) -> Product | None:
-    """Open the STAC item in a JSON file, or return None if the file is not STAC. Other STAC documents are refused."""
-    fetched = fetch(path)
+def _in_json(path: str) -> list[Product]:
+    """Open the STAC item in a JSON file, or the items of a search. Other STAC documents are refused."""
+    fetched = fetch(path, MAX_SEARCH_BYTES)
     if fetched.content.lstrip().startswith(b"<"):
         raise FileError(f"{path} gives a web page or XML, and not a STAC item; check the address and its credentials")
     document = json.loads(fetched.content)
     if not isinstance(document, dict):
-        return None
+        return []
     if "assets" in document and document.get("type") == "Feature":
-        return replace(read_item(path, document, fetched.address), metadata=(path,))
-    if "stac_version" in str(document):
-        raise FileError(f"{path} is a STAC catalogue or search result, and not an item; give one of its items")
-    return None
+        products = [read_item(path, document, fetched.address)]
+    elif is_search(document):
+        products = read_search(path, document, fetched.address)
+    elif "stac_version" in str(document):
+        raise FileError(f"{path} is a STAC catalogue, and not an item; give its items, or a saved search")
+    else:
+        products = []
+    return [replace(product, metadata=(path,)) for product in products]
 
 
-def _in_folder(path: str) -> Product | None:
-    """Open the one product that is in a folder, or else one level below it. Return None if there is none."""
-    members = folder_members(path, 0)
+def _in_folder(path: str) -> list[Product]:
+    """Open the one product that is in a folder, or else one level below it, or else the folder's STAC item."""
+    at_the_top = folder_members(path, 0)
+    members = at_the_top
     if not any(map(_MARK.fullmatch, members)):
         members = folder_members(path, 1)
-    mark = _only_mark(path, members, "name one of them, or its MTL file")
-    if not mark:
-        return None
-    return _beside_mark(path, members[mark].path)
+    mark = _only_mark(path, members, "name one of them, or its MTL file, or give them all with `composite=median`")
+    if mark:
+        return [_beside_mark(path, members[mark].path)]
+    documents = [member.path for name, member in at_the_top.items() if name.lower().endswith(".json")]
+    if len(documents) == 1:
+        return _in_json(documents[0])
+    return []
 
 
 def _beside_mark(path: str, mark_path: str) -> Product:

@@ -1,6 +1,7 @@
 """A product, whoever made it and however it is packed."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -8,6 +9,8 @@ from isoclass.bands.info import BandInfo, Units
 from isoclass.errors import FileError
 from isoclass.imagery.quality import QualityLayer
 from isoclass.imagery.sensors import MSI, Sensor
+from isoclass.io import remote
+from isoclass.io.raster.window import Bounds
 from isoclass.records import record
 from isoclass.runtime import journal
 
@@ -46,7 +49,7 @@ class Product:
 
     path: str
     name: str
-    date: str  # as 2023-06-01; empty if it has none
+    time: str  # as 2023-06-01T10:04:07Z, or only the day; empty if it has none
     sensor: Sensor | None
     units: dict[str, Units | None]  # by the bands' names
     layers: list[Layer]
@@ -59,15 +62,20 @@ class Product:
     never_made: tuple[str, ...] = ()  # the bands that its metadata says it was made without
     finest: dict[str, int] = field(default_factory=dict)  # in metres, for bands that ship in several resolutions
     is_catalogued: bool = False  # its units are a catalogue's word about files that others may have reprocessed
+    platform: str = ""  # the satellite, if the product's name does not tell it
+    footprint: Bounds | None = None  # west, south, east and north in degrees; across 180 degrees, east is the lower
 
     def __post_init__(self) -> None:
-        """Make the name safe and cut the date down to the day, since both become parts of file names."""
+        """Make the name safe, since it becomes a part of file names."""
         object.__setattr__(self, "name", re.sub(r"^\W|[^\w.+-]", "_", self.name))
-        day = re.match(r"\d{4}-\d\d-\d\d", self.date)
-        date = ""
-        if day:
-            date = day[0]
-        object.__setattr__(self, "date", date)
+
+    @property
+    def date(self) -> str:
+        """Return its day, as 2023-06-01, or nothing if it has none."""
+        day = re.match(r"\d{4}-\d\d-\d\d", self.time)
+        if not day:
+            return ""
+        return day[0]
 
     @property
     def bands(self) -> dict[str, BandInfo]:
@@ -88,6 +96,11 @@ class Product:
         if self.cloud_coding == MSK_CLASSI:
             return (1, 2)  # opaque cloud and cirrus; the third is snow
         return (1,)
+
+    def local_files(self) -> set[str]:
+        """Return those of its files that are not on a server."""
+        names = [*self.metadata, *(layer.path for layer in self.layers)]
+        return {name for name in names if not remote.is_remote(name)}
 
     def layer(self, name: str, resolution: int | None) -> Layer | None:
         """Return the band's file that is nearest to that resolution; by default the finest."""
@@ -164,3 +177,12 @@ class Product:
                 f"the mask, give {layer.path} as `mask` with its clear values as `mask_values`"
             )
         return layer
+
+
+def footprint_of(longitudes: Sequence[float], latitudes: Sequence[float]) -> Bounds | None:
+    """Return the bounds of a product's outline, which may cross 180 degrees, or None if it has no points."""
+    if not longitudes or not latitudes:
+        return None
+    first = longitudes[0]
+    by_easting = sorted(longitudes, key=lambda longitude: (longitude - first + 180) % 360)
+    return by_easting[0], min(latitudes), by_easting[-1], max(latitudes)

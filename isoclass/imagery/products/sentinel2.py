@@ -5,7 +5,15 @@ from collections.abc import Mapping
 from xml.etree import ElementTree
 
 from isoclass.bands.info import Units
-from isoclass.imagery.products.product import CLOUDS, MSK_CLASSI, SURFACE, TOP_OF_ATMOSPHERE, Layer, Product
+from isoclass.imagery.products.product import (
+    CLOUDS,
+    MSK_CLASSI,
+    SURFACE,
+    TOP_OF_ATMOSPHERE,
+    Layer,
+    Product,
+    footprint_of,
+)
 from isoclass.imagery.quality import SCL, QualityLayer
 from isoclass.imagery.sensors import MSI
 from isoclass.io.package import Member
@@ -39,8 +47,12 @@ def read_sentinel2(path: str, metadata: bytes, members: Mapping[str, Member]) ->
                 layers.append(Layer(CLOUDS, member.path, member.gdal_name))
                 coding = MSK_CLASSI
     name = text["PRODUCT_URI"].removesuffix(".SAFE")
-    date = text["PRODUCT_START_TIME"]
-    return Product(path, name, date, MSI, units, layers, coding, saturated=SATURATED, finest=FINEST_METRES)
+    time = text["PRODUCT_START_TIME"]
+    outline = [float(number) for number in text.get("EXT_POS_LIST", "").split()]  # latitude, longitude and so on
+    footprint = footprint_of(outline[1::2], outline[::2])
+    return Product(
+        path, name, time, MSI, units, layers, coding, saturated=SATURATED, finest=FINEST_METRES, footprint=footprint
+    )
 
 
 def _images(members: Mapping[str, Member]) -> list[Layer]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Real
 
 from isoclass.bands.info import COMMON_NAMES, BandInfo, Units, nanometres
 from isoclass.errors import FileError
@@ -12,6 +13,7 @@ from isoclass.imagery.products.stac_assets import Asset, Json, read_assets, unpr
 from isoclass.imagery.products.stac_clouds import cloud_mask, mask_name
 from isoclass.imagery.quality import FMASK, QA_PIXEL, SCL
 from isoclass.imagery.sensors import MSI, Sensor, sensor_of
+from isoclass.io.raster.window import Bounds
 from isoclass.io.remote import IMAGE_SUFFIXES
 
 NOT_BANDS = {"thumbnail", "overview", "metadata", "visual"}  # as an asset's key or role
@@ -26,17 +28,19 @@ def read_item(path: str, item: Json, home: str) -> Product:
     if not bands:
         raise FileError(f"{path} is a STAC item with no band that has a common name; name the files of its assets")
 
-    date = item["properties"].get("datetime") or item["properties"].get("start_datetime") or ""
+    time = item["properties"].get("datetime") or item["properties"].get("start_datetime") or ""
     product = Product(
         path,
         item["id"],
-        date,
+        time,
         sensor,
         units={},
         layers=layers,
         cloud_coding=None,
         nodata=_nodata(bands),
         is_catalogued=True,
+        platform=str(properties.get("platform") or ""),
+        footprint=_footprint(item.get("bbox")),
     )
     if sensor:
         product = _of_known_sensor(product, sensor, bands, properties, assets)
@@ -46,6 +50,14 @@ def read_item(path: str, item: Json, home: str) -> Product:
         product = _without_offsets(product)
     coding, cloud_layers = cloud_mask(assets, product.cloud_coding)
     return replace(product, layers=layers + cloud_layers, cloud_coding=coding)
+
+
+def _footprint(bbox: object) -> Bounds | None:
+    """Return an item's west, south, east and north, or None if its bbox is not four or six numbers."""
+    if not isinstance(bbox, list) or len(bbox) not in (4, 6) or not all(isinstance(edge, Real) for edge in bbox):
+        return None
+    upper = len(bbox) // 2  # With six, each corner has a height too.
+    return bbox[0], bbox[1], bbox[upper], bbox[upper + 1]
 
 
 def _sensor(id: str, properties: Json, assets: Sequence[Asset]) -> Sensor | None:

@@ -1,14 +1,19 @@
 """A rectangular part of a source, as `window` or `bbox` asks for."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from isoclass.blocks import Block
 from isoclass.errors import FileError
 from isoclass.imagery.source import Gap, Source, Tiling
 from isoclass.imagery.wrappers.wrapper import Wrapper
-from isoclass.io.raster.grid import corners, envelope, snapped
+from isoclass.io.raster.grid import Grid, corners, envelope, snapped
 from isoclass.io.raster.window import Window
 from isoclass.io.request import ImageRequest
+
+if TYPE_CHECKING:
+    from isoclass.imagery.area import Area
 
 
 class Cropped(Wrapper):
@@ -64,24 +69,38 @@ def cropped(source: Source, window: Window) -> Source:
     return Cropped(source, window)
 
 
-def requested_window(source: Source, request: ImageRequest) -> Window:
-    """Return the part of a source that a request's `window` or `bbox` asks for; without either, all of it."""
-    extent = source.extent
+def requested_window(name: str, grid: Grid, request: ImageRequest, area: "Area | None") -> Window:
+    """Return the part of an image's grid that `window` or `bbox` asks for, within the box of any area."""
+    window = _given_window(name, grid, request)
+    if area is None:
+        return window
+    inside = window.intersection(area.box_on(grid))
+    if not inside.size:
+        raise FileError(
+            f"{area.describe()}, does not overlap {name}, at {grid.crop(window).describe()}; "
+            "check the files and the CRS"
+        )
+    return inside
+
+
+def _given_window(name: str, grid: Grid, request: ImageRequest) -> Window:
+    """Return the part of a grid that a request's `window` or `bbox` asks for; without either, all of it."""
+    extent = grid.window
     if request.window:
         window = Window(*request.window)
         if not extent.contains(window):
             raise FileError(
-                f"{source.name}: the window of {window.width} x {window.height} pixels from column {window.left}, row "
+                f"{name}: the window of {window.width} x {window.height} pixels from column {window.left}, row "
                 f"{window.top} (counted from 0) lies outside its {extent.width} x {extent.height} pixels; shrink it"
             )
         return window
     if request.bbox:
-        if source.grid.transform is None:
-            raise FileError(f"{source.name} has no map grid for `bbox`; use `window`")
-        columns, rows = source.grid.to_pixels(*corners(request.bbox))
+        if grid.transform is None:
+            raise FileError(f"{name} has no map grid for `bbox`; use `window`")
+        columns, rows = grid.to_pixels(*corners(request.bbox))
         bbox_window = snapped(envelope(columns, rows))
         inside = extent.clipped(bbox_window)
         if inside is None:
-            raise FileError(f"{source.name}: `bbox` lies outside the image; choose within {source.grid.describe()}")
+            raise FileError(f"{name}: `bbox` lies outside the image; choose within {grid.describe()}")
         return inside
     return extent

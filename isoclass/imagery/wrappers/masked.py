@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from isoclass.blocks import Block
-from isoclass.imagery.masks.clouds import CloudMask
+from isoclass.imagery.masks.clouds import Clouds
 from isoclass.imagery.masks.user import Mask
 from isoclass.imagery.source import CLOUDY, MASKED, Gap, Source
 from isoclass.imagery.wrappers.wrapper import Wrapper
@@ -17,36 +17,43 @@ from isoclass.io.raster.window import Window
 class Masked(Wrapper):
     """A source under masks, which lie on the full grid. They are read first, so a hidden block is never decoded."""
 
-    def __init__(self, inner: Source, masks: Sequence[Mask], clouds: Sequence[CloudMask]) -> None:
+    def __init__(self, inner: Source, masks: Sequence[Mask], clouds: Sequence[Clouds]) -> None:
         super().__init__(inner)
         self._masks = masks
         self._clouds = clouds
 
     def read_allowed(self, allowed: np.ndarray | None, window: Window, at: np.ndarray | None, keep: bool) -> Block:
         """Read a window, and tally its masked pixels and, inside the masks, its cloudy ones."""
-        allowed, tallies = self._admit(allowed, window, at, keep)
+        allowed, hidden, tallies = self._admit(allowed, window, at, keep)
         if not allowed.any():
-            return Block(np.zeros((len(self.bands), len(allowed)), self.dtype), allowed, dict(tallies))
+            return Block(np.zeros((len(self.bands), len(allowed)), self.dtype), allowed, dict(tallies), hidden=hidden)
         block = self.inner.read_allowed(allowed, window, at, keep)
         tallies.update(block.tallies)
-        return replace(block, tallies=dict(tallies))
+        if block.hidden is not None:
+            hidden |= block.hidden
+        return replace(block, tallies=dict(tallies), hidden=hidden)
 
     def _admit(
         self, allowed: np.ndarray | None, window: Window, at: np.ndarray | None, keep: bool
-    ) -> tuple[np.ndarray, Counter[str]]:
-        """Return which of the allowed pixels all the masks admit, and how many each kind of mask hides."""
+    ) -> tuple[np.ndarray, np.ndarray, Counter[str]]:
+        """Return which of the allowed pixels all the masks admit, which they hide, and how many each kind hides.
+
+        A pixel that a cloud mask marks as fill is neither admitted nor hidden.
+        """
         if allowed is None:
             pixel_count = window.size if at is None else len(at)
             allowed = np.ones(pixel_count, bool)
         in_image = self._in_image(window)
         tallies = Counter[str]()
+        hidden = np.zeros_like(allowed)
 
         if self._masks:
-            count_before = np.count_nonzero(allowed)
+            before = allowed
             for mask in self._masks:
                 if allowed.any():
                     allowed = allowed & mask.read(in_image, at, keep)
-            tallies["masked"] = int(count_before - np.count_nonzero(allowed))
+            hidden = before ^ allowed
+            tallies["masked"] = int(np.count_nonzero(hidden))
 
         if self._clouds:
             is_clear = allowed.copy()
@@ -55,18 +62,17 @@ class Masked(Wrapper):
                 clear, cloud = clouds.read(in_image, at, keep)
                 is_clear &= clear
                 is_cloud |= cloud
-            tallies["cloud"] = int(np.count_nonzero(is_cloud & allowed))
+            is_cloud &= allowed
+            hidden |= is_cloud
+            tallies["cloud"] = int(np.count_nonzero(is_cloud))
             allowed = is_clear
-        return allowed, tallies
-
-    def _in_image(self, window: Window) -> Window:
-        return window.moved(self.part.left, self.part.top)
+        return allowed, hidden, tallies
 
     def count_cloud(self, window: Window) -> tuple[int, int]:
         """Count a window's cloudy pixels and its clear ones, by the masks alone."""
         if not self._clouds:
             return self.inner.count_cloud(window)
-        is_clear, tallies = self._admit(None, window, None, keep=False)
+        is_clear, _, tallies = self._admit(None, window, None, keep=False)
         return tallies["cloud"], int(np.count_nonzero(is_clear))
 
     def gaps(self, window: Window, at: np.ndarray | None) -> list[Gap]:
@@ -90,9 +96,9 @@ class Masked(Wrapper):
             return super().with_clouds_kept()
         if not self._masks:
             return self.inner.with_clouds_kept()
-        return Masked(self.inner.with_clouds_kept(), self._masks, ())
+        return type(self)(self.inner.with_clouds_kept(), self._masks, ())
 
-    def _every_mask(self) -> list[Mask | CloudMask]:
+    def _every_mask(self) -> list[Mask | Clouds]:
         return [*self._masks, *self._clouds]
 
     def files(self) -> set[str]:

@@ -41,6 +41,10 @@ class Wrapper(Source):
         other._describe(inner)
         return other
 
+    def _in_image(self, window: Window) -> Window:
+        """Return where a window lies on the full grid."""
+        return window.moved(self.part.left, self.part.top)
+
     def read(self, window: Window, at: np.ndarray | None = None, keep: bool = False) -> Block:
         """Return a window's stored numbers, or those at the positions `at`."""
         return self.read_allowed(None, window, at, keep)

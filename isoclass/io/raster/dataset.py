@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from glob import escape, glob
 from typing import Any
 
@@ -15,6 +15,7 @@ from isoclass.io import remote
 from isoclass.io.gdal_errors import GDAL_ERRORS, gdal_cause
 from isoclass.io.gdal_names import gdal_name, local_file
 from isoclass.io.raster.deflated import Deflated
+from isoclass.io.raster.handles import IdleHandles
 from isoclass.io.raster.refusals import check_bands, why_unopened
 from isoclass.io.raster.vrt_sources import vrt_sources
 from isoclass.io.raster.wholeness import check_whole, has_every_block, pixel_data_bytes
@@ -66,10 +67,11 @@ class Raster:
         self.is_remote = remote.is_remote(self.name)
         self.is_direct = False  # whether it is read past GDAL's cache
         self.band_names: list[str] | None = None  # in place of GDAL's descriptions
+        self.has_undated_steps = False  # whether it is a cube whose dimension of time gives no dates
         self._is_in_product = bool(name_in_product)
         file = local_file(self.name)
         self._stamp = {file: stamp(file)}
-        self._idle_handles: list[Any] = []
+        self._idle_handles = IdleHandles()
         self._source_rasters: dict[str, Raster | None] = {}
         self._view: str | None = None  # a VRT that is read in its place
         self._served = None
@@ -88,23 +90,19 @@ class Raster:
             if dataset.driver in CUBE_DRIVERS and not is_behind_vrt:
                 from isoclass.io.raster.cubes.reading import read_cube
 
-                self.band_names, self._view = read_cube(path, dataset)
+                self.band_names, self._view, self.has_undated_steps = read_cube(path, dataset)
         if self.is_direct or self._view:
             self.close()  # Both take effect only on opening.
         if self._view:
             with self.dataset() as view:  # Its axes may be in another order.
                 self.whole = Window(0, 0, view.width, view.height)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_idle_handles": []}
-
     @contextmanager
     def dataset(self) -> Iterator[Any]:
         """Lend a rasterio dataset that no other thread is using, and turn its failures into FileError."""
         with self._watching_server():
-            try:
-                dataset = self._idle_handles.pop()
-            except IndexError:
+            dataset = self._idle_handles.take()
+            if dataset is None:
                 dataset = self._open()
             try:
                 yield dataset
@@ -112,7 +110,7 @@ class Raster:
                 cause = gdal_cause(error)
                 raise FileError(f"{self.path} cannot be read ({cause}); {remedy_for(cause)}") from error
             finally:
-                self._idle_handles.append(dataset)
+                self._idle_handles.give_back(dataset)
 
     def read(self, indexes: Sequence[int], window: Window, target: np.ndarray | None = None) -> np.ndarray:
         """Read a window of some bands through GDAL, and test the checksums that GDAL passes over."""
@@ -142,9 +140,7 @@ class Raster:
 
     def close(self) -> None:
         """Close the handles that are not in use. Reading again opens new ones."""
-        with suppress(IndexError):  # Another thread may take the last.
-            while True:
-                self._idle_handles.pop().close()
+        self._idle_handles.close()
 
     def _watching_server(self) -> AbstractContextManager[None]:
         """Return a context that turns a server's failures into FileError. For a local file it does nothing."""

@@ -7,6 +7,7 @@ from isoclass.io.publish import Outputs
 from isoclass.io.request import FORMATS, SUFFIX_FORMATS, RasterTarget
 from isoclass.io.staging import StagedOutput
 
+QUANTITY_TAG = "isoclass_quantity"  # of a band: what its values measure, such as surface reflectance
 COMMAND_TAG = "ISOCLASS_COMMAND"
 STALE_SUFFIXES = (".aux.xml", ".ovr", ".ovr.aux.xml", ".msk", ".msk.ovr", ".msk.aux.xml", ".aux", ".vat.dbf")
 FOREIGN_SUFFIXES = ".jpg .jpeg .jp2 .gif .bmp .webp .nc .hdf .h5 .gpkg .vrt .asc .hdr .shp .json .geojson .csv .txt"

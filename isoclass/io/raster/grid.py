@@ -17,6 +17,8 @@ from isoclass.io.raster.window import Bounds, Window
 
 SNAP = 1e-6  # of a pixel: coordinates in files are rounded
 TOLERANCE = 0.01  # of a pixel: grids that differ by no more are the same
+LATTICE = 17  # points along each side of a grid, which find where it lies on another
+METRES_PER_DEGREE = 111_320.0
 LONGEST_CAUSE = 80  # characters of GDAL's message, which goes on to spell out both CRSs
 
 
@@ -72,6 +74,11 @@ class Grid:
         if is_rotated:
             return None
         return 360 / abs(self.transform.a)
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """A key that grids share if they have the same pixels in the same place."""
+        return self.width, self.height, tuple(self.affine), self.crs and self.crs.to_wkt()
 
     def profile(self) -> dict[str, Any]:
         """Return the arguments for rasterio.open that keep exactly this georeferencing."""
@@ -142,6 +149,61 @@ class Grid:
             around = self.width / 2
         turns_away = np.floor((columns - around) / turn + 0.5)
         return columns - turn * turns_away
+
+    def lattice(self, inset: float = 0) -> tuple[np.ndarray, np.ndarray]:
+        """Return the columns and rows of points spread over the grid, the outermost `inset` pixels from its edges."""
+        columns = np.linspace(inset, self.width - inset, LATTICE)
+        rows = np.linspace(inset, self.height - inset, LATTICE)
+        return np.tile(columns, LATTICE), np.repeat(rows, LATTICE)
+
+    def places_of(self, other: "Grid", columns: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the fractional columns and rows here of some on another grid. NaN is what this CRS cannot show."""
+        own_columns, own_rows = self.to_pixels(*apply(other.affine, columns, rows), other.crs)
+        return self.wrapped(own_columns), own_rows
+
+    def bounds_of(self, other: "Grid") -> Bounds | None:
+        """Return the bounds of another grid in this one's pixels, or None if this CRS can show nothing of it.
+
+        They may lie beyond this grid.
+        """
+        columns, rows = self.places_of(other, *other.lattice())
+        is_shown = np.isfinite(columns) & np.isfinite(rows)
+        if not is_shown.any():
+            return None
+        columns = columns[is_shown]
+        in_one_piece = self.wrapped(columns, around=columns[len(columns) // 2])
+        return envelope(in_one_piece, rows[is_shown])
+
+    def window_of(self, other: "Grid", margin: float) -> Window:
+        """Return the window of this grid that another covers, with a margin of pixels. Its size may be 0."""
+        nothing = Window(0, 0, 0, 0)
+        bounds = self.bounds_of(other)
+        if bounds is None:
+            return nothing
+        left, top, right, bottom = bounds
+        turn = self.turn
+        comes_round_again = turn and (left + turn < self.width or right - turn > 0 or right - left > turn / 2)
+        if comes_round_again:
+            left = -math.inf
+            right = math.inf
+        return self.window.clipped((left - margin, top - margin, right + margin, bottom + margin)) or nothing
+
+    def square_metres(self) -> float:
+        """Return about the area of a pixel: in square metres, or in the grid's own units if it has no CRS."""
+        area = abs(self.affine.determinant)
+        if self.crs and self.crs.is_geographic:
+            _, south, _, north = self.bounds()
+            return area * METRES_PER_DEGREE**2 * math.cos(math.radians((south + north) / 2))
+        if self.crs and self.crs.is_projected:
+            _unit, metres = self.crs.linear_units_factor
+            return area * metres**2
+        return area
+
+    def pixel_area_on(self, other: "Grid") -> float:
+        """Return about how many pixels of another grid one of this grid's covers."""
+        if self.shares_crs(other.crs):
+            return abs(self.affine.determinant / other.affine.determinant)
+        return self.square_metres() / other.square_metres()
 
     def ground_corners(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the x and the y of the four corners on the ground."""
@@ -280,7 +342,8 @@ def common_grid(grids: dict[str, Grid]) -> Grid:
     """Return the finest of the named grids, cut to the pixels whose centres every grid covers."""
     if any(grid.transform is None for grid in grids.values()):
         return _grid_of_one_size(grids)
-    finest_name = min(grids, key=lambda name: _pixel_area(grids[name]))
+    first = next(iter(grids.values()))
+    finest_name = min(grids, key=lambda name: np.float32(grids[name].pixel_area_on(first)))  # Rounding lets equals tie.
     finest = grids[finest_name]
     if not finest.crs:
         declared = (grid.crs for grid in grids.values() if grid.crs)
@@ -288,25 +351,31 @@ def common_grid(grids: dict[str, Grid]) -> Grid:
 
     window = finest.window
     for name, grid in grids.items():
-        if name != finest_name and not finest.shares_crs(grid.crs):
-            raise FileError(f"{name} is in another CRS than {finest_name}; reproject it first, with gdalwarp")
-        edges = envelope(*finest.to_pixels(*grid.ground_corners()))
-        # Each edge moves to the first pixel whose centre is not before it.
-        whole_edges = [math.ceil(edge - 0.5 - SNAP) for edge in edges]
-        inside = window.clipped(whole_edges)
+        inside = window.clipped(centres_within(_covered_bounds(finest, grid)))
         if inside is None:
             raise FileError(
                 f"{name} does not overlap the other inputs: it covers {grid.describe()}, and {finest_name} covers "
                 f"{finest.describe()}; "
-                "make a mosaic with gdalbuildvrt, or classify them apart with `each`"
+                "check the files, or mosaic scenes with `composite=median`, or classify them apart with `each`"
             )
         window = inside
     return finest.crop(window)
 
 
-def _pixel_area(grid: Grid) -> float:
-    """Return the area of a pixel, rounded so that grids of one resolution tie."""
-    return float(np.float32(abs(grid.affine.determinant)))
+def centres_within(bounds: Bounds) -> list[int]:
+    """Return the whole bounds of the pixels whose centres lie within some bounds."""
+    return [math.ceil(edge - 0.5 - SNAP) for edge in bounds]
+
+
+def _covered_bounds(grid: Grid, layer: Grid) -> Bounds:
+    """Return bounds in a grid's pixels that hold all that a layer covers of it."""
+    if grid.shares_crs(layer.crs):
+        return envelope(*grid.to_pixels(*layer.ground_corners()))
+    # Only the part of the layer around the grid is projected, since a projection garbles far places.
+    near = layer.window_of(grid, margin=1)
+    if not near.size:
+        return 0, 0, 0, 0
+    return grid.bounds_of(layer.crop(near)) or grid.window.bounds
 
 
 def _grid_of_one_size(grids: dict[str, Grid]) -> Grid:

@@ -1,6 +1,7 @@
 """Cut an image into blocks that follow the file's own and fit the memory budget."""
 
 import math
+from bisect import bisect_left, bisect_right
 from itertools import pairwise
 
 from isoclass.io.raster.window import Window
@@ -15,6 +16,42 @@ WORKING_BYTES_PER_PIXEL = 24  # validity, labels, distances and the like
 LEAST_PIXEL_BYTES = 4  # A smaller pixel is no less work.
 FEWEST_PIXELS = 64  # in a block, however small the budget
 OUTPUT_TILE = 256
+
+
+class Lattice:
+    """Cuts an image into blocks of one shape. `offset` is the column and row, among such blocks, of its first pixel."""
+
+    def __init__(
+        self, image: Window, shape: tuple[int, int], offset: tuple[int, int], also_around: Window | None = None
+    ) -> None:
+        """With `also_around`, the blocks are cut at the edges of that window too."""
+        self.shape = shape
+        self.offset = offset
+        self._image = image
+        height, width = shape
+        left_offset, top_offset = offset
+        self._column_edges = _edges(image.width, width, left_offset)
+        self._row_edges = _edges(image.height, height, top_offset)
+        if also_around:
+            self._column_edges = sorted({*self._column_edges, also_around.left, also_around.right})
+            self._row_edges = sorted({*self._row_edges, also_around.top, also_around.bottom})
+
+    @property
+    def across(self) -> int:
+        """The number of blocks in a row."""
+        return len(self._column_edges) - 1
+
+    def under(self, window: Window) -> list[Window]:
+        """Return the blocks that have pixels in a window, in scan order."""
+        window = window.intersection(self._image)
+        if not window.size:
+            return []
+        column_edges = _edges_around(self._column_edges, window.left, window.right)
+        blocks = []
+        for top, bottom in pairwise(_edges_around(self._row_edges, window.top, window.bottom)):
+            for left, right in pairwise(column_edges):
+                blocks.append(Window(left, top, right - left, bottom - top))
+        return blocks
 
 
 def plan_blocks(
@@ -45,13 +82,7 @@ def plan_blocks(
         width = size.width
         height = _in_whole_units(wanted_pixels // width, unit_rows)
     height, width = _halved_to_fit(height, width, size, most_pixels)
-
-    blocks = []
-    column_edges = _edges(size.width, width, left_offset)
-    for top, bottom in pairwise(_edges(size.height, height, top_offset)):
-        for left, right in pairwise(column_edges):
-            blocks.append(Window(left, top, right - left, bottom - top))
-    return blocks
+    return Lattice(size, (height, width), (left_offset, top_offset)).under(size)
 
 
 def _halved_to_fit(height: int, width: int, image: Window, most_pixels: int) -> tuple[int, int]:
@@ -100,3 +131,8 @@ def _edges(length: int, step: int, offset: int) -> list[int]:
         return [0, length]
     first_edge = step - offset % step
     return [0, *range(first_edge, length, step), length]
+
+
+def _edges_around(edges: list[int], start: int, stop: int) -> list[int]:
+    """Return the edges from the last that is not beyond `start` to the first that is not before `stop`."""
+    return edges[bisect_right(edges, start) - 1 : bisect_left(edges, stop) + 1]

@@ -16,6 +16,7 @@ LIST_TAGS = {  # by the field of Lineage
     "products": "ISOCLASS_PRODUCT",
     "dates": "ISOCLASS_DATE",
     "fingerprints": "ISOCLASS_FINGERPRINTS",
+    "composite": "ISOCLASS_COMPOSITE",
 }
 DIGESTED_BYTES = 16 << 20
 DIGEST_LENGTH = 16  # hexadecimal digits
@@ -30,6 +31,7 @@ class Lineage:
     products: tuple[str, ...] = ()
     dates: tuple[str, ...] = ()
     fingerprints: tuple[str, ...] = ()  # of the signatures that gave its classes
+    composite: tuple[str, ...] = ()  # the rule by which its scenes were merged, and their dates
 
     @classmethod
     def of(cls, tags: Mapping[str, str]) -> "Lineage":
@@ -59,8 +61,14 @@ class Lineage:
             words = getattr(self, field)
             if words:
                 tags[tag] = " ".join(words)
-        tags[KIND_TAG] = "clusters" if self.is_clusters else "classes"
         return tags
+
+    def map_tags(self) -> dict[str, str]:
+        """Return the tags that record this lineage and the kind of a class image."""
+        kind = "classes"
+        if self.is_clusters:
+            kind = "clusters"
+        return self.tags() | {KIND_TAG: kind}
 
 
 def digest_of_sites(path: str, layer: str | None) -> tuple[str, ...]:

@@ -15,7 +15,6 @@ from isoclass.kernels.pixels import resample
 from isoclass.records import record
 
 KNOT_SPACING = 32  # pixels between exactly reprojected points; the rest are interpolated
-LATTICE = 17  # points along each side of a grid, which find whether it meets another
 
 
 @record
@@ -120,6 +119,17 @@ class Placement:
         needed = Window(columns.start, rows.start, columns.length, rows.length)
         return Lookup(needed, rows.indices, columns.indices, covered)
 
+    def positions_in(self, block: Window, window: Window) -> tuple[np.ndarray, np.ndarray]:
+        """Return the position, in a block of the source, under each pixel of a window, and whether there is one."""
+        columns, rows = self._centres_in_source(window)
+        columns = np.floor(self.source.wrapped(columns) + SNAP)
+        rows = np.floor(rows + SNAP)
+        if rows.ndim == 1:
+            rows = rows[:, None]
+        is_inside = block.holds(rows, columns)
+        positions = (rows - block.top) * block.width + (columns - block.left)
+        return np.where(is_inside, positions, 0).astype(np.uint32), is_inside
+
     def overlaps(self) -> bool:
         """Return whether the source covers any of the target, judged by points spread over each."""
         if self.source.transform is None or self.target.transform is None:
@@ -210,11 +220,7 @@ def _check_alike(path: str, source: Grid, target: Grid) -> None:
 
 def _has_point_on(grid: Grid, other: Grid) -> bool:
     """Return whether any point of a lattice over one grid lies on the other."""
-    xs = np.linspace(0.5, grid.width - 0.5, LATTICE)
-    ys = np.linspace(0.5, grid.height - 0.5, LATTICE)
-    ground_xs, ground_ys = apply(grid.affine, *np.meshgrid(xs, ys))
-    columns, rows = other.to_pixels(ground_xs, ground_ys, grid.crs)
-    columns = other.wrapped(columns)
+    columns, rows = other.places_of(grid, *grid.lattice(inset=0.5))
     is_inside = (columns > 0) & (columns < other.width)
     is_inside &= (rows > 0) & (rows < other.height)
     return bool(is_inside.any())

@@ -6,11 +6,14 @@ import shutil
 import tempfile
 import threading
 from contextlib import AbstractContextManager, nullcontext
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import numpy as np
 
+from isoclass.records import record
+
 MOST_SPILLED_BYTES = 32 << 30
+PLACE_SIZES = 8  # Places in the temporary file come in so many sizes for each doubling, so that they can be used again.
 DECODING_COPIES = 4  # as stored, inflated, parted into bands, and in GDAL's cache
 SPARE_BYTES = 32 << 20  # of the program's own allowance
 SLAB_BYTES = 8 << 20  # The system maps so much in huge pages, which are far cheaper to touch first.
@@ -18,13 +21,18 @@ ALIGNMENT = 64  # bytes, of each tile in a slab
 WORKER_SHARE = 1 / 4  # of the budget, for a store in another process
 
 
-class Spilled(NamedTuple):
-    """A tile that lies in the temporary file."""
+@record
+class Spilled:
+    """A tile that lies in the temporary file. Its place there is free again once nothing refers to it."""
 
     file: IO[bytes]
     start: int  # in bytes
     shape: tuple[int, ...]  # bands, rows and columns
     dtype: np.dtype
+    free_starts: list[int]  # of the unused places of its size
+
+    def __del__(self) -> None:
+        self.free_starts.append(self.start)
 
     def rows(self, rows: slice) -> np.ndarray:
         """Read some rows of every band back."""
@@ -57,6 +65,7 @@ class TileStore:
         self._slab = np.empty(0, np.uint8)  # what is left of the latest one
         self._file: IO[bytes] | None = None
         self._file_size = 0
+        self._free_starts: dict[int, list[int]] = {}  # of the unused places in the file, by their size
         self._file_limit = MOST_SPILLED_BYTES
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -68,6 +77,17 @@ class TileStore:
     def is_over_budget(self) -> bool:
         """Whether more memory is in use than the budget allows."""
         return self.used > self.budget
+
+    @property
+    def is_file_half_full(self) -> bool:
+        """Whether the temporary file has taken half of the room that it may take, or can take no more."""
+        return 2 * self._file_size >= self._file_limit
+
+    def share(self, share: float, may_keep: bool) -> "TileStore":
+        """Give up a share of the budget to a new store, whose tiles then cannot crowd out this one's."""
+        other = TileStore(share * self.budget, may_keep)
+        self.budget -= other.budget
+        return other
 
     def take(self, size: int, overdraft: float = 0) -> bool:
         """Count some memory as used if it fits, and return whether it did.
@@ -123,21 +143,33 @@ class TileStore:
     def spill(self, values: np.ndarray) -> Spilled | None:
         """Write a tile to the temporary file. Return None if there is no room there, which costs only time."""
         try:
-            with self.lock:
-                if self._file is None and self._file_limit:
-                    self._open_file()
-                file = self._file
-                start = self._file_size
-                if file is None or start + values.nbytes > self._file_limit:
-                    return None
-                self._file_size += values.nbytes
-            written = os.pwrite(file.fileno(), values.data, start)
+            place = self._place_for(values)
+            if place is None:
+                return None
+            written = os.pwrite(place.file.fileno(), values.data, place.start)
         except OSError:
             self._file_limit = 0
             return None
         if written < values.nbytes:
             return None
-        return Spilled(file, start, values.shape, values.dtype)
+        return place
+
+    def _place_for(self, values: np.ndarray) -> Spilled | None:
+        """Return an unused place in the temporary file, or None if the file may not grow by so much."""
+        step = max((1 << values.nbytes.bit_length()) // (2 * PLACE_SIZES), 1)
+        size = math.ceil(values.nbytes / step) * step
+        with self.lock:
+            if self._file is None and self._file_limit:
+                self._open_file()
+            if self._file is None:
+                return None
+            free_starts = self._free_starts.setdefault(size, [])
+            if not free_starts:
+                if self._file_size + size > self._file_limit:
+                    return None
+                free_starts.append(self._file_size)
+                self._file_size += size
+            return Spilled(self._file, free_starts.pop(), values.shape, values.dtype, free_starts)
 
     def close(self) -> None:
         """Let go of all the tiles and of the temporary file."""

@@ -1,7 +1,7 @@
 """Read windows of a compressed file so that each stored block is fetched once and decoded once.
 
 A tile is a whole number of the file's blocks. It is "kept" for the run if a later pass will want it, which callers
-say by `keep`. Otherwise it is "passing", and stays only until the windows have moved on.
+say by `keep`. Otherwise it is "passing", and stays only until all of it has been read, or the windows have moved on.
 
 Each tile has a lock, which is held while it is fetched or decoded. The store's lock guards the kept and the passing
 tiles. It may be taken inside a tile's lock, and never the other way round.
@@ -45,6 +45,7 @@ class Tiles:
         self._kept: dict[Window, Held] = {}
         self._passing: dict[Window, Held] = {}  # the least recently used first
         self._most_passing = 0
+        self._pixels_read: dict[Window, int] = {}  # of each passing tile, by the pass that is under way
         self._prefetched: dict[Window, Prefetched] = {}
         self._locks: dict[Window, threading.Lock] = {}
 
@@ -158,6 +159,8 @@ class Tiles:
     def _rows_of(self, tile: Window, part: Window, keep: bool) -> np.ndarray:
         """Return the rows of a tile that a part of it covers, over the tile's whole width."""
         values = self._values(tile, keep, is_used_up=part == tile)
+        if not keep:
+            self._drop_if_all_read(tile, part)
         rows, _ = part.slices_in(tile)
         if isinstance(values, Spilled):
             return values.rows(rows)
@@ -213,10 +216,21 @@ class Tiles:
             self._drop_oldest_passing()
         return values
 
+    def _drop_if_all_read(self, tile: Window, part: Window) -> None:
+        """Count a part of a passing tile as read. The windows of a pass do not overlap, so the last part frees it."""
+        with self._store.lock:
+            if tile in self._passing:
+                self._pixels_read[tile] = self._pixels_read.get(tile, 0) + part.size
+                if self._pixels_read[tile] == tile.size:
+                    self._drop_passing(tile)
+
     def _drop_oldest_passing(self) -> None:
         while len(self._passing) > self._most_passing:
-            oldest = next(iter(self._passing))
-            self._store.give_back(_memory_of(self._passing.pop(oldest)))
+            self._drop_passing(next(iter(self._passing)))
+
+    def _drop_passing(self, tile: Window) -> None:
+        self._store.give_back(_memory_of(self._passing.pop(tile)))
+        self._pixels_read.pop(tile, None)
 
 
 def _tile_shape(block_shape: tuple[int, int], pixel_bytes: int, image_width: int) -> tuple[int, int]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 Bounds = tuple[float, float, float, float]  # the least x and y, then the greatest x and y
 
@@ -60,6 +60,16 @@ class Window(NamedTuple):
         """Return whether the other window has pixels, and all of them lie in this one."""
         spans_columns = self.left <= other.left < other.right <= self.right
         return spans_columns and self.top <= other.top < other.bottom <= self.bottom
+
+    def holds(self, rows: Any, columns: Any) -> Any:
+        """Return which of the pixels in these arrays of rows and columns lie in the window."""
+        return (rows >= self.top) & (rows < self.bottom) & (columns >= self.left) & (columns < self.right)
+
+    def union(self, other: "Window") -> "Window":
+        """Return the smallest window that holds both."""
+        left = min(self.left, other.left)
+        top = min(self.top, other.top)
+        return Window(left, top, max(self.right, other.right) - left, max(self.bottom, other.bottom) - top)
 
     def intersection(self, other: "Window") -> "Window":
         """Return the pixels that lie in both windows. The result has size 0 if there are none."""

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 import rasterio
 
-from isoclass.bands.info import BandInfo
+from isoclass.bands.info import BandInfo, Units
 from isoclass.errors import FileError, UsageError
 from isoclass.io.gdal_errors import GDAL_ERRORS, gdal_cause
 from isoclass.io.raster import stored_legend
-from isoclass.io.raster.formats import COMMAND_TAG, format_of
+from isoclass.io.raster.formats import COMMAND_TAG, QUANTITY_TAG, format_of
 from isoclass.io.raster.grid import Grid
 from isoclass.io.raster.layout import OUTPUT_TILE
 from isoclass.io.raster.lineage import Lineage
@@ -59,6 +59,7 @@ class Content:
     classes: Sequence[MapClass] | None = None  # makes it a class image
     lineage: Lineage | None = None
     bands: Sequence[BandInfo] = ()  # their wavelengths and units, where those are known
+    is_always_tiled: bool = False  # Otherwise measurements are in strips if they come in strips.
 
     def tags(self) -> dict[str, str]:
         """Return the image's own tags: what made it, its legend and its lineage."""
@@ -69,7 +70,9 @@ class Content:
         }
         if self.classes is not None:
             tags |= stored_legend.legend_tags(self.classes)
-        if self.lineage:
+        if self.lineage and self.classes is not None:
+            tags |= self.lineage.map_tags()
+        elif self.lineage:
             tags |= self.lineage.tags()
         return tags
 
@@ -161,7 +164,7 @@ class ImageWriter:
         is_class_image = self._content.classes is not None
         is_final = self._format == "GTiff"
         # Measurements barely compress, and rows of their tiles would be costly to hold.
-        if is_class_image or not in_strips:
+        if is_class_image or self._content.is_always_tiled or not in_strips:
             options |= TILED
         if is_class_image and is_final:
             options |= DEFLATED
@@ -255,14 +258,18 @@ def write_image(
 
 
 def _describe_bands(dataset: Any, content: Content) -> None:
-    """Store the units, wavelengths and names of the bands. Units are stored only if every band has them."""
-    units = [band.units for band in content.bands if band.units]
-    if units and len(units) == len(content.bands):
+    """Store the units, wavelengths and names of the bands, and how any of a composite were made."""
+    if any(band.units for band in content.bands):
+        units = [band.units or Units() for band in content.bands]
         dataset.scales = [unit.scale for unit in units]
         dataset.offsets = [unit.offset for unit in units]
     for index, band in enumerate(content.bands, 1):
         if band.wavelength:
             dataset.update_tags(index, wavelength=f"{band.wavelength:g}", wavelength_units="Nanometers")
+        if band.summary:
+            dataset.update_tags(index, **band.summary.fields())
+        if band.units and band.units.quantity:
+            dataset.update_tags(index, **{QUANTITY_TAG: band.units.quantity})
     for index, name in enumerate(content.band_names, 1):
         if name:
             dataset.set_band_description(index, name)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from isoclass.bands.info import BandInfo, Units
+from isoclass.bands.summary import Summary
 from isoclass.limits import MAX_BANDS, MAX_MAGNITUDE
 
 VERSION = 2
@@ -120,6 +121,8 @@ def _details(band: BandInfo) -> dict[str, Any]:
     details = {"common_name": band.common_name, "wavelength": band.wavelength, "place": band.place}
     if band.units:
         details |= asdict(band.units)
+    if band.summary:
+        details |= band.summary.fields()
     return {key: value for key, value in details.items() if value is not None}
 
 
@@ -147,4 +150,6 @@ def _parse_band(name: str | None, details: Any) -> BandInfo:
         band = replace(band, place=tuple(place))
     if scale:
         band = replace(band, units=Units(float(scale), float(offset), field(details, "quantity", str | None)))
+    if field(details, "composite", str | None):
+        band = replace(band, summary=Summary.from_fields(details))
     return band

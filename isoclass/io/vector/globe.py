@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from rasterio.crs import CRS
 
-from isoclass.io.raster.grid import reproject
+from isoclass.io.raster.grid import METRES_PER_DEGREE, reproject
 from isoclass.io.vector.rings import Rings, X, Y
 
 TURN = 360.0
-METRES_PER_DEGREE = 111_320.0
 LONGEST_STEP = 0.5  # degrees, over which an edge may be taken to be straight
 LEAST_JUMP = 270.0  # An edge that is drawn over more degrees of longitude than this goes the short way round.
 WORLD_BOX_HEIGHT = 90.0  # A ring that spans more degrees of latitude than this is a box around the world.

@@ -5,17 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from isoclass.io.raster.grid import Grid, apply, is_on_a_globe
+from isoclass.io.raster.grid import METRES_PER_DEGREE, Grid, apply, is_on_a_globe
 from isoclass.io.raster.window import Bounds
-from isoclass.io.vector.globe import (
-    LONGEST_STEP,
-    METRES_PER_DEGREE,
-    TURN,
-    degrees_under,
-    in_degrees,
-    metres_per_unit,
-    reprojected,
-)
+from isoclass.io.vector.globe import LONGEST_STEP, TURN, degrees_under, in_degrees, metres_per_unit, reprojected
 from isoclass.io.vector.rings import Rings, X, Y
 
 EARTH_RADIUS = 6_371_000.0

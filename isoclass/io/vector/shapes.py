@@ -7,8 +7,8 @@ import numpy as np
 from rasterio.crs import CRS
 
 from isoclass.errors import FileError
-from isoclass.io.raster.grid import Grid, describe_extent
-from isoclass.io.raster.window import Window
+from isoclass.io.raster.grid import Grid, describe_extent, envelope
+from isoclass.io.raster.window import Bounds, Window
 from isoclass.io.vector.geometries import coordinates, moved_to, total_bounds
 from isoclass.io.vector.layers import Layer
 from isoclass.io.vector.on_image import OnImage, place_layers
@@ -40,13 +40,20 @@ class Shapes:
         self.polygons = np.flatnonzero(is_used)  # among those that meet the image
         self.polygon_features = found.polygon_features[is_used]
         is_ring_used = is_used[found.rings.polygons]
-        self._rasteriser = Rasteriser(found.rings.chosen(is_ring_used))
+        self._rings = found.rings.chosen(is_ring_used)
+        self._rasteriser = Rasteriser(self._rings)
 
         # The points are sorted by row, and their rows lie together in memory, so that a window's are quick to find.
         used = np.flatnonzero(codes[found.point_features])
         by_row = used[np.argsort(found.points[used, Y], kind="stable")]
         self.points = np.asfortranarray(found.points[by_row])
         self.point_features = found.point_features[by_row]
+
+    @property
+    def polygon_bounds(self) -> Bounds:
+        """The bounds of the polygons, in pixel coordinates. There must be one."""
+        vertices = self._rings.vertices
+        return envelope(vertices[:, X], vertices[:, Y])
 
     def points_in(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
         """Return the positions of the window's points in its scan order, and their features."""

@@ -22,12 +22,13 @@ class Role(Enum):
     BAND = auto()  # dates and wavelengths alike
 
 
+TIME_WORDS = "t time times date dates year month day"
 ROLE_WORDS = {
     Role.X: "x xdim xc nx lon long longitude rlon east easting",
     Role.Y: "y ydim yc ny lat latitude rlat north northing",
     Role.COLUMN: "sample samples col cols column columns pixel pixels crosstrack",
     Role.ROW: "line lines row rows scanline downtrack alongtrack",
-    Role.BAND: "t z time times date dates year month day band bands channel channels wavelength wavelengths variable",
+    Role.BAND: f"{TIME_WORDS} z band bands channel channels wavelength wavelengths variable",
 }
 SECONDS = {
     "day": 86400,
@@ -57,6 +58,11 @@ class Axis:
     unit: str
     calendar: str
 
+    @property
+    def is_time(self) -> bool:
+        """Whether it counts through time, by its unit or its name."""
+        return bool(_SINCE.match(self.unit) or set(words_in(self.name)) & set(TIME_WORDS.split()))
+
     def step(self) -> float | None:
         """Return the distance from each coordinate to the next, if these are evenly spaced on the ground."""
         if self.role not in (Role.X, Role.Y) or len(self.values) < 2 or self._has_non_numbers():
@@ -67,12 +73,15 @@ class Axis:
             return None
         return step
 
-    def labels(self) -> list[str] | None:
-        """Return the date, the wavelength or the name at each place, if the coordinates are any of these."""
+    def labels(self, with_times: bool = False) -> list[str] | None:
+        """Return the date, the wavelength or the name at each place, if the coordinates are any of these.
+
+        Dates have their times of day if those are asked for, or if they are needed to tell the places apart.
+        """
         dates = self._dates()
         if dates:
             days = [date.date().isoformat() for date in dates]
-            if len(set(days)) == len(days):
+            if len(set(days)) == len(days) and not with_times:
                 return days
             return [date.isoformat(timespec="seconds") for date in dates]
         if self.values and all(isinstance(value, str) for value in self.values):

@@ -34,6 +34,7 @@ class Cube(NamedTuple):
 
     band_names: list[str] | None = None
     view: str | None = None  # a VRT to read in place of the dataset
+    has_undated_steps: bool = False  # whether it has a dimension of time that gives no dates
 
 
 class _Subdataset(NamedTuple):
@@ -78,16 +79,19 @@ def read_cube(path: str, dataset: Any) -> Cube:
     places = _band_places(path, band_axes, slice_indexes)
     names = band_names(subject_of(file_name, array_name), band_axes, places)
 
+    has_undated_steps = any(axis.is_time and axis.size > 1 and not axis.labels() for axis in band_axes)
+
     orientation = _orientation(dataset, axes, rows, columns, crs)
     is_unsigned = _is_marked_unsigned(dataset)
     gdal_missed_crs = bool(crs) and not dataset.crs
     if orientation.is_as_gdal_reads and not gdal_missed_crs and not is_unsigned:
-        return Cube(names)
+        return Cube(names, None, has_undated_steps)
 
     order = [axes.index(axis) for axis in (*band_axes, rows, columns)]
     planes = [Plane(file_name, array_name, order, place, orientation.is_flipped) for place in places]
     shape = (rows.size, columns.size)
-    return Cube(names, cube_view(dataset, array, planes, shape, orientation.transform, crs, is_unsigned))
+    view = cube_view(dataset, array, planes, shape, orientation.transform, crs, is_unsigned)
+    return Cube(names, view, has_undated_steps)
 
 
 def _parse_name(name: str) -> _Subdataset:

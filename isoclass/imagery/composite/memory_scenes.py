@@ -1,0 +1,81 @@
+"""The scenes that a program holds: the time steps of xarray objects, arrays, and sources."""
+
+from typing import Any
+
+from isoclass.imagery.composite.scene import AnyBand, Scene, platform_in
+from isoclass.imagery.masks.clouds import Clouds
+from isoclass.imagery.memory.array import describe_array
+from isoclass.imagery.memory.image import MemoryImage
+from isoclass.imagery.memory.source import MemorySource, is_xarray
+from isoclass.imagery.source import Source
+from isoclass.imagery.stored import StoredBand
+from isoclass.imagery.wrappers.borrowed import Borrowed, Selected
+from isoclass.io.dates import Moment, find_date
+from isoclass.io.raster.tile_store import TileStore
+from isoclass.io.request import ImageRequest
+from isoclass.runtime.parallel import Resources
+
+
+class MemoryScene(Scene):
+    """An array, or one time step of an xarray object."""
+
+    def __init__(self, image: MemoryImage, request: ImageRequest, moment: Moment | None, platform: str) -> None:
+        super().__init__(image.name, image.bands, request)
+        self._image = image
+        self.moment = moment
+        self.platform = platform_in(platform) or platform.casefold()
+
+    def _open(self, bands: list[AnyBand], resources: Resources, store: TileStore) -> tuple[Source, list[Clouds]]:
+        return MemorySource(self._image, bands, self.request.nodata, resources), []
+
+
+class SourceScene(Scene):
+    """A source that the program has opened, and goes on owning. It has a date if it is one product."""
+
+    def __init__(self, source: Source, request: ImageRequest) -> None:
+        numbered = enumerate(source.bands, 1)
+        bands = [StoredBand(source=source, index=index, info=info, dtype=source.dtype) for index, info in numbered]
+        super().__init__(source.name, bands, request)
+        self._source = source
+        self.moment = _moment_in(" ".join([*source.provenance.dates, source.name]))
+        self.platform = platform_in(" ".join([*source.provenance.product_names, source.name]))
+
+    def _open(self, bands: list[AnyBand], resources: Resources, store: TileStore) -> tuple[Source, list[Clouds]]:
+        source: Source = Borrowed(self._source, resources)
+        positions = [band.index - 1 for band in bands]
+        if positions != list(range(len(source.bands))) or self.request.nodata:
+            source = Selected(source, positions, self.request.nodata or (), is_certain=True)
+        return source, []
+
+
+def scenes_of(pixels: Any, number: int, request: ImageRequest) -> list[Scene]:
+    """Return the scenes that an object holds. `number` counts it among the objects that were given, from 1."""
+    if isinstance(pixels, Source):
+        return [SourceScene(pixels, request)]
+    if not is_xarray(pixels):
+        image = describe_array(pixels, None)
+        return [MemoryScene(_called(image, f"array {number}"), request, None, "")]
+
+    from isoclass.imagery.memory.xarray_image import describe_xarray, time_steps
+
+    scenes: list[Scene] = []
+    for step_number, (step, when) in enumerate(time_steps(pixels), 1):
+        image = describe_xarray(step)
+        moment = _moment_in(when)
+        name = f"{image.name} at {moment or f'step {step_number}'}"
+        platform = ""
+        if "platform" in step.coords and step.coords["platform"].ndim == 0:  # as stackstac gives it
+            platform = str(step.coords["platform"].item())
+        scenes.append(MemoryScene(_called(image, name), request, moment, platform))
+    return scenes
+
+
+def _called(image: MemoryImage, name: str) -> MemoryImage:
+    return MemoryImage(name, image.grid, image.bands, image.tiling, image.coordinates)
+
+
+def _moment_in(text: str) -> Moment | None:
+    dated = find_date(text)
+    if not dated:
+        return None
+    return dated.moment

@@ -1,0 +1,95 @@
+"""Merge the pieces in some rows of a cell into the composite's pixels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from isoclass.blocks import Sightings
+from isoclass.imagery.composite.members import Member
+from isoclass.imagery.composite.pieces import Piece
+from isoclass.io.raster.window import Window
+from isoclass.kernels.pieces import CLEAR, paste
+from isoclass.kernels.quantiles import missing_value, quantiles
+from isoclass.records import record
+
+COUNT_TYPE = np.dtype(np.uint16)
+
+
+@record
+class Plan:
+    """What is made of the scenes."""
+
+    band_count: int  # of a scene
+    dtype: np.dtype
+    shares: np.ndarray  # the quantiles that are taken in each period
+    period_count: int
+    row_count: int  # of the scenes that the report lists
+
+
+@record
+class Merged:
+    """A window of the composite."""
+
+    pixels: np.ndarray  # (bands, rows, columns)
+    counts: np.ndarray  # of the clear observations, as (1, rows, columns)
+    sightings: Sightings
+
+
+def merge(window: Window, pieces: Sequence[tuple[Member, Piece]], plan: Plan, is_counted: np.ndarray) -> Merged:
+    """Return the composite in a window, and what was seen of those of its pixels that are counted.
+
+    Where tiles of one pass overlap, the first among the pieces that is clear gives the observation.
+    """
+    pieces = [(member, piece) for member, piece in pieces if piece.window.intersection(window).size]
+    periods = {member.observation: member.period for member, piece in pieces if piece.pixels}
+    layers = {observation: layer for layer, observation in enumerate(sorted(periods))}
+    shape = (window.height, window.width)
+    stack = np.full((plan.band_count, len(layers), *shape), missing_value(plan.dtype), plan.dtype)
+    seen = np.zeros((len(layers), *shape), bool)
+    covered = np.zeros(plan.row_count, np.int64)
+    clear = np.zeros(plan.row_count, np.int64)
+
+    for member, piece in reversed(pieces):
+        part = piece.window.intersection(window)
+        rows, _ = part.slices_in(piece.window)
+        (states,) = piece.states.rows(rows)
+        in_window = part.slices_in(window)
+        is_clear = states == CLEAR
+        if piece.pixels:
+            layer = layers[member.observation]
+            paste(piece.pixels.rows(rows), is_clear, stack[:, layer], part.top - window.top, part.left - window.left)
+            seen[layer][in_window] |= is_clear
+        if member.row is not None:
+            covered[member.row] += np.count_nonzero(states * is_counted[in_window])
+            clear[member.row] += np.count_nonzero(is_clear & is_counted[in_window])
+
+    starts = np.searchsorted(sorted(periods.values()), np.arange(plan.period_count + 1))
+    counts = _counts_by_period(seen.reshape(len(layers), window.size), starts)
+    pixels = quantiles(stack.reshape(plan.band_count, len(layers), window.size), starts, counts, plan.shares)
+    totals = counts.sum(axis=0, dtype=COUNT_TYPE)
+    sightings = _sightings(counts, totals, is_counted.ravel(), covered, clear)
+    return Merged(pixels.reshape(-1, *shape), totals.reshape(1, *shape), sightings)
+
+
+def _counts_by_period(seen: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Return how often each pixel was seen in each period, as (periods, n)."""
+    counts = np.empty((len(starts) - 1, seen.shape[1]), COUNT_TYPE)
+    for period, period_counts in enumerate(counts):
+        seen[starts[period] : starts[period + 1]].sum(axis=0, dtype=COUNT_TYPE, out=period_counts)
+    return counts
+
+
+def _sightings(
+    counts: np.ndarray, totals: np.ndarray, is_counted: np.ndarray, covered: np.ndarray, clear: np.ndarray
+) -> Sightings:
+    """Sum up how often the counted pixels were seen. `counts` are by period, and `totals` over all the periods."""
+    pixel_count = int(np.count_nonzero(is_counted))
+    was_seen = is_counted & (totals > 0)
+    return Sightings(
+        pixels=pixel_count,
+        never=pixel_count - int(np.count_nonzero(was_seen)),
+        once=int(np.count_nonzero(is_counted & (totals == 1))),
+        interpolated=int(np.count_nonzero((counts == 0) & was_seen)),
+        covered=covered,
+        clear=clear,
+    )

@@ -1,0 +1,48 @@
+"""Merge scenes as those were merged that a model was trained on, by what its bands remember."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from isoclass.bands.matching import StoredBands
+from isoclass.bands.summary import MEDIAN
+from isoclass.errors import FileError, UsageError
+from isoclass.imagery.composite.common_bands import bands_behind
+from isoclass.imagery.composite.scene import Scene
+from isoclass.imagery.composite.season import same_dates_in_their_year
+from isoclass.io.request import ImageRequest
+
+
+def are_scenes_for(stored: StoredBands, scenes: Sequence[Scene]) -> bool:
+    """Return whether the inputs are scenes to merge for a model, and not one image that has the model's bands.
+
+    That image may be a composite that was written earlier, the band files of a scene, or for a median any one scene.
+    """
+    if any(band.info.summary for scene in scenes for band in scene.available):
+        return False
+    summary = stored.bands[0].summary
+    assert summary
+    if len(scenes) == 1 and summary.rule == MEDIAN:
+        return False
+    wanted = bands_behind(replace(stored, bands=[band for band in stored.bands if band.summary]))
+    try:
+        scenes[-1].matched_bands(wanted)
+    except FileError:
+        return len(scenes) > 1 and all(len(scene.available) > 1 for scene in scenes)  # Then that is the error to tell.
+    return True
+
+
+def with_recipe_of(stored: StoredBands, request: ImageRequest, scenes: Sequence[Scene]) -> ImageRequest:
+    """Return the request with a model's rule, and unless it gives dates, with the model's in the year of the scenes."""
+    summaries = [band.summary for band in stored.bands if band.summary]
+    if not summaries:
+        return request
+    if len(summaries) < len(stored.bands):
+        raise UsageError(f"{stored.source} was trained with further layers on its composite; give them by `with_`")
+    rule = summaries[0].rule
+    if request.composite not in (None, rule):
+        raise UsageError(f"{stored.source} was trained on `composite={rule}`; drop `composite`, or train anew")
+    ends = [day for summary in summaries for day in summary.dates or ()]
+    if request.dates or not ends:
+        return replace(request, composite=rule)
+    dates = same_dates_in_their_year(rule, (min(ends), max(ends)), scenes, stored.source)
+    return replace(request, composite=rule, dates=dates)
