@@ -1,14 +1,18 @@
 """The requests of a function that reads a map, and shows images with it."""
 
 import os
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 from glob import glob
 from typing import Any
 
 from isoclass.errors import UsageError
 from isoclass.io.arguments import as_list, image_request, is_path, map_request
-from isoclass.io.request import ImageRequest, MapRequest
+from isoclass.io.request import ImageRequest, MapRequest, MaskRequest
 from isoclass.options import BandChoice, Compositing, ProductChoice
+
+Masks = tuple[MaskRequest, ...]
 
 
 class ShownImageOptions(BandChoice, Compositing, ProductChoice, total=False):
@@ -33,7 +37,33 @@ def map_and_images(
     requests = [image_request(_with_patterns_expanded(image), image_options) for image in images]
     if any(request.window for request in requests):
         raise UsageError("the picture covers the map; put the window on MAP, not on the image")
-    return map_request(class_map, map_options), requests
+    request = map_request(class_map, map_options)
+    if "composite" in options:
+        scene_masks, map_masks = _part_masks(request.masks)
+        request = replace(request, masks=map_masks)
+        requests = [replace(image, masks=scene_masks) for image in requests]
+    return request, requests
+
+
+def _part_masks(masks: Masks) -> tuple[Masks, Masks]:
+    """Return the masks that each scene of a composite has for itself, and the others, which are the map's.
+
+    The former are patterns such as {stem}_CLM.tif, and names of bands. Values that were given once are meant for them.
+    """
+    from isoclass.imagery.scene_names import is_pattern
+
+    of_scenes = []
+    of_map = []
+    for mask in masks:
+        names_a_band = re.fullmatch(r"\w+", mask.path) and not os.path.exists(mask.path)
+        if names_a_band or is_pattern(mask.path):
+            of_scenes.append(mask)
+        else:
+            of_map.append(mask)
+    for index, mask in enumerate(of_map):
+        if of_scenes and mask.is_shared:
+            of_map[index] = replace(mask, values=(), bits=())
+    return tuple(of_scenes), tuple(of_map)
 
 
 def _with_patterns_expanded(image: Any) -> list[Any]:

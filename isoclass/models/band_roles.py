@@ -17,7 +17,8 @@ BANDS_PER_STEP = 20  # In a hyperspectral image, colours lie one band apart for 
 
 def band_roles(bands: Sequence[BandInfo], covariance: np.ndarray) -> dict[str, int]:
     """Return the index of the band in each of the roles blue, green, red and nir, as far as they can be told."""
-    if any(band.centre for band in bands) or len(bands) < 3:
+    is_series = any(band.summary and band.summary.suffix for band in bands)  # Its order is not that of wavelength.
+    if is_series or any(band.centre for band in bands) or len(bands) < 3:
         return _by_wavelength(bands)
     deviations = np.sqrt(np.maximum(np.diag(covariance), LEAST_VARIANCE))
     correlation = covariance / np.outer(deviations, deviations)
@@ -35,8 +36,17 @@ def _by_wavelength(bands: Sequence[BandInfo]) -> dict[str, int]:
             if band.centre and lowest <= band.centre <= highest:
                 gaps[index] = abs(band.centre - usual)
         if gaps:
-            roles[role] = min(gaps, key=gaps.__getitem__)
+            least_gap = min(gaps.values())
+            roles[role] = _most_typical(bands, [index for index, gap in gaps.items() if gap == least_gap])
     return roles
+
+
+def _most_typical(bands: Sequence[BandInfo], indexes: list[int]) -> int:
+    """Choose among bands of one wavelength: a composite's median or its middle period, or else the first."""
+    first = indexes[0]
+    if bands[first].summary:
+        return indexes[len(indexes) // 2]
+    return first
 
 
 def _of_three_bands(correlation: np.ndarray) -> dict[str, int]:

@@ -9,6 +9,7 @@ from browsers import HIGHLIGHT, LAPTOP, MARKUP, PHONE, run_command_shown, second
 from map_support import named_map, plain_map
 from selenium.webdriver import Keys
 from selenium.webdriver.common.actions.action_builder import ActionBuilder
+from series import MASKS, by_numpy, made_season
 from support import SHORE, read, refusal, run, write
 
 from isoclass.legend.colours import colour_text, default_colour, parse_colour
@@ -300,6 +301,18 @@ def test_a_trackpad_zooms_by_the_distance_that_was_scrolled(page):
 def test_the_views_have_their_usual_names(page):
     titles = ["True colour (red, green, blue)", "False colour (nir, red, green)"]
     assert page.all("#rendering option", "textContent") == titles
+
+
+def test_the_clusters_of_a_composite_are_named_over_that_composite(browser):
+    scenes, _, values = made_season([0, 9, 18], shape=(3, 20, 30))
+    compositing = ["--composite", "median", *MASKS]
+    run("kmeans", *scenes, "out.tif", "--classes", 2, *compositing)
+    browser.open(make_page("out.tif", "--image", "scene_*", *compositing))
+    mean = by_numpy("median", values)[:, read("out.tif")[0] == 1].mean(axis=1)
+    assert browser.evaluate("data.clusters[0].spectrum") == pytest.approx(mean, abs=1)
+    name(browser, "a", "b")
+    browser.download()
+    assert not run_command_shown(browser)["messages"]
 
 
 def test_the_command_is_quoted_and_reads_the_map_as_the_page_did(browser):

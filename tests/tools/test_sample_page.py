@@ -12,7 +12,8 @@ import rasterio
 from map_support import named_map, plain_map
 from PIL import Image
 from rasterio.transform import from_origin
-from support import NORTH, WEST, refusal, report, run, write
+from series import MASKS, by_numpy, made_season
+from support import NORTH, WEST, refusal, report, run, square, write, write_sites
 
 import isoclass
 
@@ -97,6 +98,28 @@ def test_each_image_is_one_file_or_several_and_the_options_of_the_map_stay_with_
 
     run(*words, "--image", "june_red.tif", "june_nir.tif", "--rgb", "2,1,1")
     assert [image["renderings"] for image in data_of()["images"]] == [["RGB: nir, red, red"]]
+
+
+@pytest.mark.parametrize("rule", ["median", "percentiles"])
+def test_each_image_is_the_composite_of_its_own_scenes_under_their_own_masks(rule):
+    paths, _, values = made_season([0, 9, 18, 70, 79], shape=(4, 20, 30))
+    for path in paths:
+        with rasterio.open(path, "r+") as scene:
+            scene.descriptions = BANDS
+    write_sites("west.geojson", [(square(0, 0, 10, 20), {})])
+    words = [plain_map("map.tif", np.ones((20, 30))), "points.html", "--size", 12, "--mask", "west.geojson"]
+    images = ["--image", "scene_2023-03*", "--image", "scene_2023-05*"]
+    run("sample", *words, *images, "--composite", rule, *MASKS)
+
+    data = data_of()
+    pixels = pixels_of(isoclass.sample("map.tif", size=12, mask="west.geojson"))
+    for image, scenes in zip(data["images"], (values[:3], values[3:]), strict=True):
+        truth = by_numpy(rule, scenes)
+        for (row, column), sight in zip(pixels, image["sights"], strict=True):
+            spectrum = sight["spectrum"] or [np.nan] * len(truth)
+            np.testing.assert_allclose(spectrum, truth[:, row, column], atol=1)
+        assert image["renderings"][0].replace("_p50", "") == "True colour (red, green, blue)"
+    assert data["handover"]["command"] == ["isoclass", "accuracy", "map.tif", "--mask", "west.geojson"]
 
 
 def test_images_in_the_same_units_share_a_stretch():

@@ -75,7 +75,12 @@ def _warn_of_unseen(image: Source, sights: Mapping[int, Sight], point_count: int
 
 def _titles_of(images: Sequence[Source]) -> list[str]:
     """Return the names of the images, without their folders unless only those tell them apart."""
-    titles = [os.path.basename(image.name.rstrip("/")) for image in images]
+    titles = []
+    for image in images:
+        title = image.name
+        for path in image.provenance.inputs:
+            title = title.replace(path, os.path.basename(path.rstrip("/")))
+        titles.append(title)
     if len(set(titles)) < len(titles):
         return [image.name for image in images]
     return titles

@@ -39,11 +39,13 @@ class ImagePanel {
 
   show(index, rendering, pictures, isOutlined) {
     const sight = this.#image.sights[index];
-    let remark = this.#image.renderings[this.#nearestRendering(rendering)];
-    if (!sight?.spectrum) {
-      remark = "No data at this point";
+    const title = make("strong", {}, this.#image.title);
+    if (sight?.spectrum) {
+      this.#caption.replaceChildren(title, ` · ${this.#image.renderings[this.#nearestRendering(rendering)]}`);
+    } else {
+      this.#caption.replaceChildren("No data here in ", title);
     }
-    this.#caption.replaceChildren(make("strong", {}, this.#image.title), ` · ${remark}`);
+    this.#caption.title = this.#caption.textContent;
     this.#caption.classList.toggle("warning", !sight?.spectrum);
 
     this.#canvases.forEach((canvas, view) => {

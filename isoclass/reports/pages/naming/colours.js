@@ -28,9 +28,9 @@ function channelsOf(colour) {
   return [1, 3, 5].map((start) => parseInt(colour.slice(start, start + 2), 16));
 }
 
-/** Return a dark grey for a cluster that has no name. It is lighter where the cluster's own colour is. */
+/** Return a grey for a cluster that has no name. It is lighter where the cluster's own colour is. */
 function greyFor(cluster) {
-  const DARKEST = 24;
+  const DARKEST = 64;
   const CONTRAST = 0.5;
   const [red, green, blue] = channelsOf(cluster.colour);
   const level = Math.round(DARKEST + (CONTRAST * (red + green + blue)) / 3);

@@ -1,7 +1,7 @@
 // A small chart of spectra, in an <svg> element.
 
 const CHART_MARGINS = { left: 46, right: 22, top: 8, bottom: 18 };
-const BAND_TITLE_WIDTH = 46;
+const BAND_TITLE_WIDTH = 50;
 const BAND_TITLE_LETTERS = 7;
 
 /**
@@ -24,10 +24,11 @@ function drawSpectra(svg, bands, lines, low, high) {
     addShape(svg, "line", { x1: left, x2: left + width, y1: yOf(value), y2: yOf(value), stroke: "#ddd" });
     addShape(svg, "text", { x: left - 6, y: yOf(value) + 3, "text-anchor": "end" }, Number(value.toPrecision(3)));
   }
+  const titles = shortTitles(bands);
   const bandsPerTitle = Math.ceil(((bands.length - 1) * BAND_TITLE_WIDTH) / width) || 1;
   for (let band = 0; band < bands.length; band += bandsPerTitle) {
     const place = { x: xOf(band), y: top + height + 14, "text-anchor": "middle" };
-    addShape(svg, "text", place, bands[band].slice(0, BAND_TITLE_LETTERS));
+    addShape(svg, "text", place, titles[band]);
   }
 
   for (const line of lines) {
@@ -43,6 +44,16 @@ function drawSpectra(svg, bands, lines, low, high) {
       addShape(svg, "polyline", { ...path, stroke: line.colour, "stroke-width": 1.3 });
     }
   }
+}
+
+/** Return the beginnings of the bands' titles, or their ends if those differ more, as in NDVI_2023-06. */
+function shortTitles(bands) {
+  const beginnings = bands.map((title) => title.slice(0, BAND_TITLE_LETTERS));
+  const ends = bands.map((title) => title.slice(-BAND_TITLE_LETTERS));
+  if (new Set(ends).size > new Set(beginnings).size) {
+    return ends;
+  }
+  return beginnings;
 }
 
 function addShape(svg, tag, attributes, text = "") {
