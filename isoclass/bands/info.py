@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -65,6 +65,8 @@ class BandInfo:
     place: tuple[int, int] | None = None  # in a file of several bands: its index from 1, and their count
     units: Units | None = None
     summary: "Summary | None" = None  # of a composite's band
+    # The colour in which its file says to show it: red, green or blue. It guides pictures, and never identifies a band.
+    shown_as: str | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def named(cls, name: str | None) -> "BandInfo":

@@ -9,6 +9,7 @@ from isoclass.bands.info import BandInfo
 # For each role: its usual centre, and the lowest and the highest that can stand in for it, in nanometres.
 WAVELENGTHS = {"blue": (485, 430, 520), "green": (560, 520, 600), "red": (660, 620, 700), "nir": (850, 740, 1000)}
 SENTINEL_2 = {"blue": "B2", "green": "B3", "red": "B4", "nir": "B8"}
+PRIMARY_COLOURS = ("red", "green", "blue")
 
 LEAST_VARIANCE = 1e-150  # keeps a flat band from dividing by 0
 CLEAR_DIFFERENCE = 0.3  # between two correlations
@@ -22,9 +23,12 @@ def band_roles(bands: Sequence[BandInfo], covariance: np.ndarray) -> dict[str, i
         return _by_wavelength(bands)
     deviations = np.sqrt(np.maximum(np.diag(covariance), LEAST_VARIANCE))
     correlation = covariance / np.outer(deviations, deviations)
+    roles = _by_sentinel_2_numbers(bands) or _as_declared(bands, correlation)
+    if roles:
+        return roles
     if len(bands) == 3:
         return _of_three_bands(correlation)
-    return _by_sentinel_2_numbers(bands) or _in_order_of_wavelength(correlation)
+    return _in_order_of_wavelength(correlation)
 
 
 def _by_wavelength(bands: Sequence[BandInfo]) -> dict[str, int]:
@@ -47,6 +51,23 @@ def _most_typical(bands: Sequence[BandInfo], indexes: list[int]) -> int:
     if bands[first].summary:
         return indexes[len(indexes) // 2]
     return first
+
+
+def _as_declared(bands: Sequence[BandInfo], correlation: np.ndarray) -> dict[str, int]:
+    """Return the roles if a file says which bands to show as red, green and blue, and else none.
+
+    What it shows may be false colour, which the correlations tell. If it is not, the next band is near infrared.
+    """
+    declared = [band.shown_as for band in bands]
+    if not all(colour in declared for colour in PRIMARY_COLOURS):
+        return {}
+    shown = [declared.index(colour) for colour in PRIMARY_COLOURS]
+    among_shown = _of_three_bands(correlation[np.ix_(shown, shown)])
+    roles = {role: shown[position] for role, position in among_shown.items()}
+    next_band = max(shown) + 1
+    if "nir" not in roles and next_band < len(bands) and not declared[next_band]:
+        roles["nir"] = next_band
+    return roles
 
 
 def _of_three_bands(correlation: np.ndarray) -> dict[str, int]:

@@ -11,6 +11,7 @@ import pytest
 import rasterio
 from map_support import named_map, plain_map
 from PIL import Image
+from rasterio.enums import ColorInterp
 from rasterio.transform import from_origin
 from series import MASKS, by_numpy, made_season
 from support import NORTH, WEST, refusal, report, run, square, write, write_sites
@@ -62,11 +63,13 @@ def test_neither_the_order_nor_the_data_tell_the_class():
     assert json.dumps(data).count("forest") == 1
 
 
-def test_a_thousand_points_on_two_images_of_noise_stay_under_30_megabytes(monkeypatch):
+@pytest.mark.parametrize("map_pixel_size", [30, 600])
+def test_a_thousand_points_on_two_images_of_noise_stay_under_30_megabytes(monkeypatch, map_pixel_size):
     monkeypatch.setattr("isoclass.tools.labelling.page.PAGE_ROOM", 0)  # Each point gets the room of one in 1,000.
     wider = np.tile(NOISE, (1, 3, 3))
     image = write("image.tif", wider, BANDS, transform=from_origin(WEST - 3600, NORTH + 3600, 30, 30))
-    run("sample", plain_map("map.tif", HALVES), "points.html", "--size", 20, "--image", image, "--image", image)
+    write("map.tif", np.ones((6, 6), np.uint8), transform=from_origin(WEST, NORTH, map_pixel_size, map_pixel_size))
+    run("sample", "map.tif", "points.html", "--size", 20, "--image", image, "--image", image)
     assert len(json.dumps(data_of())) / 20 * 1000 < 29_500_000
 
 
@@ -122,6 +125,24 @@ def test_each_image_is_the_composite_of_its_own_scenes_under_their_own_masks(rul
     assert data["handover"]["command"] == ["isoclass", "accuracy", "map.tif", "--mask", "west.geojson"]
 
 
+@pytest.mark.parametrize(
+    ("declared", "true_colour", "false_colour"),
+    [
+        ("red green blue undefined", "band1, band2, band3", "band4, band1, band2"),
+        ("blue green red undefined", "band3, band2, band1", "band4, band3, band2"),
+        ("gray undefined undefined undefined", "band3, band2, band1", "band4, band3, band2"),
+    ],
+)
+def test_bands_have_the_colours_that_their_file_declares(declared, true_colour, false_colour):
+    with rasterio.open(write("aerial.tif", NOISE, photometric="minisblack"), "r+") as image:
+        image.colorinterp = [ColorInterp[word] for word in declared.split()]
+    run("sample", plain_map("map.tif", HALVES), "points.html", "--size", 4, "--image", "aerial.tif")
+    assert data_of()["images"][0]["renderings"] == [f"True colour ({true_colour})", f"False colour ({false_colour})"]
+
+    with isoclass.open("aerial.tif") as aerial, isoclass.open(write("plain.tif", NOISE.astype(np.int16))) as plain:
+        assert aerial.bands == plain.bands  # So signatures of the one apply to the other.
+
+
 def test_images_in_the_same_units_share_a_stretch():
     for gain in 1, 4:
         with rasterio.open(write(f"{gain}.tif", NOISE.astype(np.uint16) * gain, BANDS), "r+") as image:
@@ -157,7 +178,5 @@ def test_a_point_that_was_unsure_counts_once_it_has_a_class():
     rows = [f"{row.replace(',,', f',{label},')},{mark}" for row, (label, mark) in zip(rows, cells)]
     Path("points.csv").write_text("\n".join([f"{header},unsure", *rows]))
     result = report("accuracy", "map.tif", "points.csv")
-    assert [result["sites"][key] for key in ("used", "unsure", "empty")] == [6, 1, 1] and result["columns"] == [
-        "1",
-        "2",
-    ]
+    assert [result["sites"][key] for key in ("used", "unsure", "empty")] == [6, 1, 1]
+    assert result["columns"] == ["1", "2"]

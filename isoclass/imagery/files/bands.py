@@ -25,6 +25,7 @@ from isoclass.runtime import journal
 TRUE_ALPHA_SHARE = 0.9  # of the pixels that are not transparent, the share that is wholly opaque
 ALPHA_ROWS = 64  # An alpha band is judged by at most so many rows and columns, spread over it.
 ALPHA_COLUMNS = 2048
+PRIMARY_COLOURS = {ColorInterp.red: "red", ColorInterp.green: "green", ColorInterp.blue: "blue"}
 
 
 @keyword_record
@@ -73,6 +74,7 @@ def read_bands(raster: Raster) -> list[Band]:
         offsets = dataset.offsets
         nodata_values = dataset.nodatavals
         mask_flags = dataset.mask_flag_enums
+        interpretations = dataset.colorinterp
 
         bands = []
         for index in indexes:
@@ -88,6 +90,7 @@ def read_bands(raster: Raster) -> list[Band]:
                 wavelength=_tagged_wavelength(tags),
             )
             info = _with_own_tags(info, tags)
+            info = replace(info, shown_as=PRIMARY_COLOURS.get(interpretations[position]))
             mask_index = _mask_index(index, mask_flags[position], nodata_values[position])
             band = Band(
                 source=file,

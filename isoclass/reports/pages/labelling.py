@@ -14,7 +14,7 @@ from isoclass.maps.class_map import ClassMap
 from isoclass.records import record
 from isoclass.reports.pages.document import document, workbench
 from isoclass.reports.pages.handover import handover, map_words, storage_key
-from isoclass.sites.strata import POINT, REFERENCE, STRATUM, UNSURE
+from isoclass.sites.strata import NOT_MARKED, POINT, REFERENCE, STRATUM, UNSURE
 
 SCRIPTS = ("labels", "table", "views", "choices", "page")
 DEGREE_DECIMALS = 8  # about a millimetre
@@ -27,7 +27,7 @@ class Sight:
     """What is seen of one image around one point."""
 
     spectrum: list[float] | None  # None if the image has no data at the point
-    transforms: list[list[float]]  # of the close and the wide view, from their dots to the ground
+    transforms: list[list[float]]  # of the close and the wide view, from a unit square to the ground
     addresses: list[list[str]]  # of those two pictures, in each rendering
 
 
@@ -55,6 +55,7 @@ def labelling_page(
         "storageKey": storage_key("labels", sample),
         "handover": handover(path, "labels", ["accuracy", *map_words(class_map.request)]),
         "titles": {"point": POINT, "reference": REFERENCE, "unsure": UNSURE, "design": STRATUM},
+        "notMarked": NOT_MARKED,
         "classes": _classes(class_map),
         "numbers": points[POINT],
         "designs": points[STRATUM],

@@ -30,7 +30,7 @@ class Frame:
 
     pixel: Chip  # under the point
     views: list[Chip]  # close, and wide
-    transforms: list[list[float]]  # from the dots of each view to the ground, in the order that a canvas takes
+    transforms: list[list[float]]  # from each view as a unit square to the ground, in a canvas's order
 
 
 @record
@@ -131,8 +131,9 @@ def _thinned(start: float, stop: float) -> range:
 
 
 def _canvas_transform(chip: Chip, centre: np.ndarray, to_ground: np.ndarray) -> list[float]:
-    """Return the ground's x and y for a step along the chip's row, for one down its column, and for its corner."""
+    """Return the ground's x and y for the way along the chip's top, for the way down its side, and for its corner."""
     steps = np.array([chip.columns.step, chip.rows.step])
     corner = np.array([chip.columns.start, chip.rows.start]) - steps // 2
-    along, down = (to_ground * steps).T
+    sides = steps * [len(chip.columns), len(chip.rows)]
+    along, down = (to_ground * sides).T
     return [*along, *down, *(to_ground @ (corner - centre))]

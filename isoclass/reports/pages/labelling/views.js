@@ -96,11 +96,12 @@ function usualRange(images) {
   return [lows[rareCount], highs[rareCount]];
 }
 
-function drawPicture(canvas, picture, dotsToCanvas) {
+/** Draw a picture as a unit square, so that it covers the same ground however many dots it has. */
+function drawPicture(canvas, picture, squareToCanvas) {
   const context = canvas.getContext("2d");
   context.imageSmoothingEnabled = false;
-  context.setTransform(dotsToCanvas);
-  context.drawImage(picture, 0, 0);
+  context.setTransform(squareToCanvas);
+  context.drawImage(picture, 0, 0, 1, 1);
   context.resetTransform();
 }
 
