@@ -170,3 +170,13 @@ def test_on_a_phone_two_images_and_the_classes_are_in_sight_and_stay_put(browser
     assert all(box["width"] == pytest.approx(box["height"], abs=1) and box["width"] > 140 for box in boxes[:4])
     browser.click("#choices button:nth-child(2)")
     assert shown(browser) == 2 and browser.boxes("canvas, #choices button") == boxes
+
+
+def test_work_that_goes_on_in_another_browser_is_downloaded_under_a_new_name(page):
+    page.press("1", "u", "u")
+    first = Path(page.download())
+    first.write_text(first.read_text("utf-8").replace('"yes"', "no", 1), "utf-8")
+    page.open("points.html")  # It has forgotten the work, and the download.
+    page.load(first)
+    assert page.text("#progress") == "1 labelled, 1 unsure, 16 left"
+    assert page.download() == "points.labels.2.csv"

@@ -322,3 +322,12 @@ def test_the_command_is_quoted_and_reads_the_map_as_the_page_did(browser):
     browser.download()
     result = run_command_shown(browser)
     assert not result["messages"] and read(result["output"])[0, 0, ::10].tolist() == [0, 1, 2, 255]
+
+
+def test_a_click_that_ends_the_joining_of_two_classes_lands_on_the_class_that_was_clicked(page):
+    name(page, "water", "lake", "sand", "forest")
+    page.click("#classes .row:nth-child(2) input[type=text]")
+    page.press("water")
+    page.click("#classes .row:nth-child(3) input[type=text]")
+    page.press("beach", Keys.ENTER)
+    assert page.all(CLUSTER_NAMES, "value") == ["water", "water", "beach", "forest"]

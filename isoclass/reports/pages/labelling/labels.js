@@ -4,6 +4,7 @@
 // `added` lists the names of the classes that the user has added to those of the map.
 
 const UNSURE = ""; // No class has this name.
+const UNANSWERED = undefined; // what `answers` gives for a point that it lacks
 const ADDED_COLOUR = "#888888";
 const POINT_COUNT = data.numbers.length;
 

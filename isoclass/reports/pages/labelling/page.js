@@ -1,6 +1,7 @@
 // The page on which a sample is labelled. It holds the point that is shown, and obeys the keys and the buttons.
 
 const SHOWN_DECIMALS = 6; // of a coordinate
+const BEFORE_THE_FIRST = -1; // in place of the index of a point
 
 class LabellingPage {
   #work = new Work(data.storageKey, firstState());
@@ -20,12 +21,14 @@ class LabellingPage {
     addEventListener("keydown", (event) => this.#obeyKey(event));
     setUpHandover(this.#work, labelsTable, readLabels);
     this.#work.onChange(() => this.#showWork());
-    this.#goTo(nextWith(this.#work.state, undefined, -1) ?? 0);
+    const firstUnanswered = nextWith(this.#work.state, UNANSWERED, BEFORE_THE_FIRST);
+    this.#goTo(firstUnanswered ?? 0);
     new ResizeObserver(() => this.#drawPoint()).observe(byId("images"));
   }
 
   #offerRenderings() {
     const [richest] = [...data.images].sort((one, other) => other.renderings.length - one.renderings.length);
+    // The bands in "True colour (B4, B3, B2)" may differ from image to image, and so are left to the captions.
     const withoutBands = richest.renderings.map((title) => title.split(" (")[0]);
     byId("rendering").append(...withoutBands.map((title) => make("option", {}, title)));
     byId("rendering").hidden = withoutBands.length < 2;

@@ -30,7 +30,7 @@ function readLabels(state, rows) {
     }
     if (nameKey(row[reference])) {
       state.answers[index] = addClass(state, row[reference]);
-    } else if (row[unsure]) {
+    } else if (row[unsure] && !data.notMarked.includes(row[unsure].toLowerCase())) {
       state.answers[index] = UNSURE;
     }
   }

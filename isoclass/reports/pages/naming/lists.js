@@ -110,6 +110,10 @@ class ClassRow {
     this.element = make("div", { className: "row", role: "listitem" }, ...parts);
   }
 
+  get name() {
+    return this.#name;
+  }
+
   show(entry) {
     this.#name = entry.name;
     this.#number.textContent = entry.number;
@@ -139,7 +143,10 @@ class ClassList {
       this.#rows.push(row);
       byId("classes").append(row.element);
     }
-    for (const row of this.#rows.splice(entries.length)) {
+    // The row that goes is that of the class that went. Any other may be the one that the user has just clicked.
+    while (this.#rows.length > entries.length) {
+      const index = this.#rows.findIndex((row) => !legend.has(nameKey(row.name)));
+      const [row] = this.#rows.splice(index, 1);
       row.element.remove();
     }
     entries.forEach((entry, index) => this.#rows[index].show(entry));

@@ -31,15 +31,15 @@ function readNames(state, rows) {
     if (!cluster || isOfOtherClusters) {
       throw new UnfitTable("it was written for another clustering");
     }
+    if (!row.name && !row.class) {
+      continue;
+    }
     const number = Number(row.class);
     const hasNumber = Number.isInteger(number) && number >= 0 && number <= MOST_CLASSES;
     const hasColour = /^#[0-9a-f]{6}$/i.test(row.colour);
     const isAnothersNumber = state.classes.some((other) => {
       return other.number === number && nameKey(other.name) !== nameKey(row.name);
     });
-    if (!row.name && !row.class) {
-      continue;
-    }
     if (!row.name || !hasNumber || !hasColour || isAnothersNumber) {
       throw new UnfitTable(`cluster ${cluster.code} needs a name, a colour as #rrggbb, and that class's own number`);
     }

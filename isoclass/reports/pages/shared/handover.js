@@ -1,5 +1,10 @@
 // How the work leaves the page: the download, the command that takes it, and the guards against losing it.
 
+const DOWNLOAD_COUNT_KEY = `isoclass downloads of ${data.handover.stem}`;
+
+// A table that is loaded may have been downloaded in another browser or a private window, and not counted here.
+let highestLoadedNumber = 0;
+
 /** The reason why a file cannot be loaded, in words for the user. */
 class UnfitTable extends Error {}
 
@@ -48,7 +53,7 @@ function shellWord(word) {
 
 /** Hand the text to the browser as a download, and return the name of the file. */
 function saveFile(text) {
-  const name = unusedFileName(data.handover.stem);
+  const name = unusedFileName();
   const address = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
   make("a", { href: address, download: name }).click();
   return name;
@@ -59,11 +64,11 @@ function saveFile(text) {
  *
  * Given the same name twice, a browser renames the newer file, and the command would then take the older.
  */
-function unusedFileName(stem) {
-  const key = `isoclass downloads of ${stem}`;
+function unusedFileName() {
+  const stem = data.handover.stem;
   try {
-    const number = Number(localStorage.getItem(key)) + 1;
-    localStorage.setItem(key, number);
+    const number = Math.max(Number(localStorage.getItem(DOWNLOAD_COUNT_KEY)), highestLoadedNumber) + 1;
+    localStorage.setItem(DOWNLOAD_COUNT_KEY, number);
     if (number === 1) {
       return `${stem}.csv`;
     }
@@ -73,12 +78,18 @@ function unusedFileName(stem) {
   }
 }
 
+/** Return which download a file was, by the name that `unusedFileName` gave it. */
+function downloadNumberOf(fileName) {
+  return Number(fileName.match(/\.(\d+)\.csv$/)?.[1] ?? 1);
+}
+
 /** Take the work up from the download that the user has chosen, or say why not. */
 async function loadFile(work, readInto) {
   const [file] = byId("file").files;
   try {
     const rows = csvRows(await utf8Text(file));
     work.change((state) => readInto(state, rows));
+    highestLoadedNumber = Math.max(highestLoadedNumber, downloadNumberOf(file.name));
   } catch (error) {
     if (!(error instanceof UnfitTable)) {
       throw error;
