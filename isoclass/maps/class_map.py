@@ -44,11 +44,13 @@ class ClassMap(Source):
         may_be_empty: bool = False,
         is_read_again: bool = True,
         in_strips: bool = False,
+        may_be_confidence: bool = False,
     ) -> None:
         """Open a map, without reading its pixels.
 
         A map that is all nodata is refused unless it `may_be_empty`. If it `is_read_again`, counting keeps the
         decoded tiles. With `in_strips`, its blocks are whole rows, and so follow each other in scan order.
+        If it `may_be_confidence`, a confidence image is read as a map of its steps.
         """
         self.request = request
         self.resources = resources
@@ -57,7 +59,7 @@ class ClassMap(Source):
         self._in_strips = in_strips
         self._census: Census | None = None
 
-        source, self._coding = open_map(request, resources)
+        source, self._coding = open_map(request, resources, may_be_confidence)
         self._read_from(source)
         self.path = self._coding.path
         self.name = self.path

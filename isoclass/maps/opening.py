@@ -13,20 +13,24 @@ from isoclass.io.raster.dataset import Raster
 from isoclass.io.request import MapRequest
 from isoclass.limits import NODATA
 from isoclass.maps.coding import Coding
+from isoclass.maps.confidence import ConfidenceSteps, is_confidence, legend_of_steps
 from isoclass.runtime.parallel import Resources
 from isoclass.sites.stored_codes import StoredCodes
 
 NAME_IN_MEMORY = "the map"
 
 
-def open_map(request: MapRequest, resources: Resources) -> tuple[Source, Coding]:
-    """Return a source of the map's codes, and how they are to be read."""
+def open_map(request: MapRequest, resources: Resources, may_be_confidence: bool = False) -> tuple[Source, Coding]:
+    """Return a source of the map's codes, and how they are to be read.
+
+    If it `may_be_confidence`, a confidence image is taken for a map of its steps.
+    """
     if request.pixels is None:
-        return _open_file(request, resources)
+        return _open_file(request, resources, may_be_confidence)
     return _open_object(request, resources)
 
 
-def _open_file(request: MapRequest, resources: Resources) -> tuple[Source, Coding]:
+def _open_file(request: MapRequest, resources: Resources, may_be_confidence: bool) -> tuple[Source, Coding]:
     """Open one band of a file as a map, and return its pixels and what their values stand for."""
     (file,) = request.inputs
     chosen_band = None
@@ -44,6 +48,9 @@ def _open_file(request: MapRequest, resources: Resources) -> tuple[Source, Codin
     nodata = _nodata_in_force(request, declared)
     # Naming the band admits a map such as Sentinel-2's SCL, and giving its nodata turns off the search for fill.
     source = open_source(replace(request, bands=(1,), nodata=nodata), resources)
+    if may_be_confidence and is_confidence(source.bands[0].name, band.dtype):
+        steps = ConfidenceSteps(source)
+        return steps, Coding(file.path, request, legend_of_steps(file.path), steps.dtype, nodata)
     return source, Coding(file.path, request, stored, band.dtype, nodata)
 
 

@@ -91,7 +91,7 @@ def _open_inputs(
     request: MapRequest, image_request: ImageRequest | None, signatures_path: str | None, run: Run, stack: ExitStack
 ) -> PlotInputs:
     """Open all that was given, and begin the run with its files."""
-    class_map = stack.enter_context(ClassMap(request, run.resources))
+    class_map = stack.enter_context(ClassMap(request, run.resources, may_be_confidence=True))
     files = [*class_map.files(), signatures_path]
     image = None
     if image_request:
