@@ -38,7 +38,7 @@ Image = Annotated[Any, input_file("", "IN...")]  # paths, what `open` returns, a
 Map = Annotated[Any, input_file("", "MAP")]  # a path, or an array or a DataArray of classes
 Out = Annotated[Path, output_file("", "OUT")]
 OptionalOut = Annotated[Path | None, output_file("", "OUT")]
-Training = Annotated[Any, input_file("The training sites: a label raster, polygons or points.")]
+Training = Annotated[Any, input_file("The training sites: a label raster, polygons or points.", is_repeatable=True)]
 SavedSignatures = Annotated[Path | None, input_file("Use these saved signatures, in place of `training`.")]
 Exclude = Annotated[Sequence[str | int], Option("Leave out a class, by name or number.", "CLASS", is_repeatable=True)]
 ByPosition = Annotated[bool, Option("Pair the bands with the saved ones as they stand, whatever their names.")]

@@ -8,7 +8,7 @@ from isoclass.addresses import whole_name
 from isoclass.cli.command import Arguments
 from isoclass.cli.scene_list import Listed, is_pattern
 from isoclass.errors import FileError, OutputExists, UsageError
-from isoclass.io.arguments import image_request, optional_sites_request, raster_target
+from isoclass.io.arguments import image_request, optional_training_requests, raster_target
 from isoclass.io.gdal_names import gdal_name, local_file
 from isoclass.io.publish import Outputs
 from isoclass.io.raster.dataset import Raster
@@ -62,9 +62,10 @@ def make_task(scene: Listed, shared: Arguments) -> Task:
     arguments["image"] = scene.words
     if on_cluster:
         arguments["image"] = tuple(map(_absolute, scene.words))
-    for name in ("training", "signatures"):
-        if name in shared:
-            arguments[name] = own_input(shared[name])
+    if "training" in shared:
+        arguments["training"] = tuple(map(own_input, shared["training"]))
+    if "signatures" in shared:
+        arguments["signatures"] = own_input(shared["signatures"])
     arguments["mask"] = []
     for mask in shared.get("mask", ()):
         if isinstance(mask, Mask):
@@ -108,8 +109,7 @@ def _inputs(arguments: Arguments) -> list[str]:
     arguments["method"].check_inputs("training" in arguments, "signatures" in arguments)
     request = image_request(arguments["image"], arguments)
     paths = [file.path for file in request.inputs] + [mask.path for mask in request.masks]
-    if training := optional_sites_request("training", arguments.get("training"), arguments):
-        paths.append(training.path)
+    paths += [sites.path for sites in optional_training_requests(arguments.get("training"), arguments)]
     if "signatures" in arguments:
         paths.append(arguments["signatures"])
     return paths

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Unpack
 from isoclass.declarations import checks_parameters
 from isoclass.errors import UsageError
 from isoclass.interface.performing import perform
-from isoclass.io.arguments import as_words, image_request, optional_path, optional_sites_request, raster_target
+from isoclass.io.arguments import as_words, image_request, optional_path, optional_training_requests, raster_target
 from isoclass.methods.shared.base import Method
 from isoclass.options import (
     ByPosition,
@@ -69,7 +69,7 @@ def classify(
     method.check_inputs(training is not None, signatures is not None)
     method.check_outputs(optional_path(save_signatures), optional_path(layers))
     request = image_request(image, options)
-    sites = optional_sites_request("training", training, options)
+    sites = optional_training_requests(training, options)
     work = partial(
         classify,
         method,

@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Unpack
 
 from isoclass.declarations import checks_parameters
 from isoclass.interface.performing import perform
-from isoclass.io.arguments import as_words, image_request, optional_path, raster_target, sites_request
+from isoclass.io.arguments import (
+    as_words,
+    image_request,
+    optional_path,
+    raster_target,
+    sites_request,
+    training_requests,
+)
 from isoclass.limits import SAMPLE
 from isoclass.methods.shared.base import ClusterRange, Sample, Seed, Standardize
 from isoclass.options import (
@@ -56,7 +63,7 @@ def validate(
     from isoclass.tools.validate import validate
 
     request = image_request(image, options)
-    sites = sites_request("training", training, options)
+    sites = training_requests(training, options)
     return perform("validate", options, partial(validate, request, sites, as_words(exclude)))
 
 
@@ -68,7 +75,7 @@ def train(
     from isoclass.tools.train import train
 
     request = image_request(image, options)
-    sites = sites_request("training", training, options)
+    sites = training_requests(training, options)
     return perform("train", options, partial(train, request, sites, as_words(exclude), raster_target(out, options)))
 
 

@@ -108,10 +108,28 @@ def optional_sites_request(name: str, sites: Any, options: Options) -> SitesRequ
     """Make the request for sites that may be None, in which case no option may describe them."""
     if sites is not None:
         return sites_request(name, sites, options)
-    for option in SiteOptions.__annotations__:
-        if option in options:
-            raise UsageError(f"`{option}` goes with `{name}`; drop it, or add that")
+    _refuse_site_options(name, options)
     return None
+
+
+def training_requests(training: Any, options: Options) -> tuple[SitesRequest, ...]:
+    """Make a request for each file or object of training sites. A list of rows of numbers is one array of labels."""
+    items = as_list(training)
+    if not items or any(item is None for item in items):
+        raise UsageError("`training` is empty; give a file or an object of sites, or a list of those")
+    if isinstance(items[0], list | tuple | Real):
+        items = [items]
+    if len(items) == 1:
+        return (sites_request("training", items[0], options),)
+    return tuple(sites_request(f"training[{index}]", item, options) for index, item in enumerate(items))
+
+
+def optional_training_requests(training: Any, options: Options) -> tuple[SitesRequest, ...]:
+    """Make the requests for training sites that may be None, in which case no option may describe them."""
+    if training is None:
+        _refuse_site_options("training", options)
+        return ()
+    return training_requests(training, options)
 
 
 def raster_target(out: Path, options: Options) -> RasterTarget:
@@ -128,6 +146,13 @@ def optional_raster_target(out: Path | None, options: Options) -> RasterTarget |
         if option in options:
             raise UsageError(f"`{option}` describes the file `out`; drop it, or name one")
     return None
+
+
+def _refuse_site_options(name: str, options: Options) -> None:
+    """Refuse any option that describes the sites `name`, which were not given."""
+    for option in SiteOptions.__annotations__:
+        if option in options:
+            raise UsageError(f"`{option}` goes with `{name}`; drop it, or add that")
 
 
 def _several_in_memory(items: list[Any], are_scenes: bool) -> list[Any]:

@@ -13,6 +13,7 @@ import numpy as np
 
 from isoclass.kernels.jit.lanes import (
     LANES,
+    Flags,
     Lanes,
     any_set,
     load,
@@ -36,6 +37,9 @@ LEAST_EXPONENT = -30
 VALIDITY_PLANES = 2
 NEIGHBOURHOOD = 9  # three rows of three pixels
 OWN_PLACE = 4  # in the neighbourhood
+CORE = 1.05  # Over 1, it gives a correction a core in which it has the whole say, whatever the rounding.
+DOUBT_OF_SECOND = 0.2  # This share of a second opinion is spread evenly over the classes, so that it can veto none.
+SCREENING_FEATURES = 3  # These alone show that most pixels are far from a correction.
 
 
 class Layers(NamedTuple):
@@ -68,9 +72,9 @@ class Layers(NamedTuple):
         to_distances = np.column_stack([-2 * centres, 1 + (centres**2).sum(axis=1)])
         return cls(
             middle=middle,
-            to_features=_as_layer(to_features),
-            to_distances=_as_layer(to_distances),
-            to_scores=_as_layer(weights),
+            to_features=as_layer(to_features),
+            to_distances=as_layer(to_distances),
+            to_scores=as_layer(weights),
             guide_scales=guide_scales[:features].astype(np.float32),
             classes=len(weights),
         )
@@ -80,7 +84,7 @@ class Layers(NamedTuple):
         check_shapes(byx=pixels, yx=valid, b=self.middle)
         rows, columns = valid.shape
         plane_count = self.classes + len(self.guide_scales) + VALIDITY_PLANES
-        planes = np.empty((rows, plane_count, _whole_lanes(columns)), np.float32)
+        planes = np.empty((rows, plane_count, whole_lanes(columns)), np.float32)
         pixels = np.ascontiguousarray(pixels)
         valid = np.ascontiguousarray(valid)
         bands = scratch(len(self.middle), np.float32)
@@ -97,10 +101,49 @@ class Layers(NamedTuple):
         """
         rows, plane_count, columns = planes.shape
         across = step * stride
-        spread = np.empty((rows - 2 * step, plane_count, _whole_lanes(columns - 2 * across)), np.float32)
+        spread = np.empty((rows - 2 * step, plane_count, whole_lanes(columns - 2 * across)), np.float32)
         weights = scratch(NEIGHBOURHOOD, np.float32)
         _spread(planes.reshape(rows, -1), columns, self.classes, step, across, weights, spread)
         return spread
+
+    def correct(
+        self,
+        planes: np.ndarray,
+        pixels: np.ndarray,
+        valid: np.ndarray,
+        centres: np.ndarray,
+        radii: np.ndarray,
+        members: np.ndarray,
+    ) -> None:
+        """Move the probabilities in the planes of these pixels towards the class of each centre that is near them.
+
+        The centres are given in the features, and `members` indexes their classes.
+        """
+        check_shapes(byx=pixels, yx=valid, b=self.middle, ypc=planes, md=centres, m=(radii, members))
+        are_classes = ((members >= 0) & (members < self.classes)).all()
+        planes_fit = self.classes <= planes.shape[1] and planes.shape[2] == whole_lanes(valid.shape[1])
+        if not (are_classes and planes_fit and centres.shape[1] <= len(self.to_features)):
+            raise ValueError("the corrections do not belong to the planes")
+        _correct(
+            np.ascontiguousarray(pixels),
+            np.ascontiguousarray(valid),
+            self.middle,
+            self.to_features,
+            centres.astype(np.float32, order="C"),
+            (radii**2).astype(np.float32),
+            members.astype(np.int64),
+            self.classes,
+            scratch(len(self.middle), np.float32),
+            scratch(len(self.to_features), np.float32),
+            planes,
+        )
+
+    def join(self, planes: np.ndarray, others: np.ndarray) -> None:
+        """Replace the probabilities in `planes` by their geometric mean with a second opinion, scaled to sum to 1."""
+        check_shapes(ypx=planes, yqx=others)
+        if min(planes.shape[1], others.shape[1]) < self.classes or planes.shape[2] % LANES:
+            raise ValueError("the planes do not belong together")
+        _join(planes, others, self.classes)
 
 
 def choose(
@@ -128,19 +171,27 @@ def choose(
     return labels, probabilities
 
 
-def _as_layer(matrix: np.ndarray) -> np.ndarray:
+def as_layer(matrix: np.ndarray) -> np.ndarray:
     """Return the matrix as float32, padded with zeros to an even number of rows."""
     extra_rows = len(matrix) % 2
     return np.pad(matrix, ((0, extra_rows), (0, 0))).astype(np.float32, order="C")
 
 
-def _whole_lanes(columns: int) -> int:
+def whole_lanes(columns: int) -> int:
     """Round a number of columns up to a multiple of LANES."""
     return math.ceil(columns / LANES) * LANES
 
 
 @helper
-def _apply_layer(source: np.ndarray, layer: np.ndarray, target: np.ndarray) -> None:
+def load_centred(pixels: np.ndarray, y: int, x: int, middle: np.ndarray, present: Flags, bands: np.ndarray) -> None:
+    """Fill the tile `bands` with the pixels from column `x` of row `y`, less `middle`. Those not present give 0."""
+    for band in range(len(pixels)):
+        centred = narrow(load(pixels[band, y], x) - middle[band])
+        set_row(bands, band, where(present, centred, 0))
+
+
+@helper
+def apply_layer(source: np.ndarray, layer: np.ndarray, target: np.ndarray) -> None:
     """Fill the tile `target` with the layer's map of the tile `source`."""
     inputs = layer.shape[1] - 1
     for index in range(0, len(layer), 2):
@@ -205,11 +256,8 @@ def _probabilities(
                 for plane in range(plane_count):
                     store(planes[y, plane], x, narrow(0))
                 continue
-            for band in range(len(pixels)):
-                centred = narrow(load(pixels[band, y], x) - middle[band])
-                set_row(bands, band, where(present, centred, 0))
-
-            _apply_layer(bands, to_features, features)
+            load_centred(pixels, y, x, middle, present, bands)
+            apply_layer(bands, to_features, features)
             squared_length = narrow(0)
             for feature in range(len(features)):
                 values = clipped(row(features, feature), -FARTHEST, FARTHEST)
@@ -220,15 +268,80 @@ def _probabilities(
             for plane in range(plane_count - VALIDITY_PLANES, plane_count):
                 store(planes[y, plane], x, where(present, narrow(1), 0))
 
-            _apply_layer(features, to_distances, nearness)
+            apply_layer(features, to_distances, nearness)
             for centre in range(to_scores.shape[1] - 1):
                 set_row(nearness, centre, 1 / (row(nearness, centre) + squared_length))
 
-            _apply_layer(nearness, to_scores, scores)
+            apply_layer(nearness, to_scores, scores)
             total = _exponentiate(scores, classes)
             inverse = where(present, 1 / total, 0)
             for index in range(classes):
                 store(planes[y, index], x, row(scores, index) * inverse)
+
+
+@helper
+def _squared_gap(features: np.ndarray, centre: np.ndarray, start: int, stop: int) -> Lanes:
+    """Return the squared distance from a centre, in the features from `start` to before `stop`."""
+    total = narrow(0)
+    for feature in range(start, stop):
+        difference = row(features, feature) - centre[feature]
+        total += difference * difference
+    return total
+
+
+@kernel
+def _correct(
+    pixels: np.ndarray,
+    valid: np.ndarray,
+    middle: np.ndarray,
+    to_features: np.ndarray,
+    centres: np.ndarray,
+    squared_radii: np.ndarray,
+    members: np.ndarray,
+    classes: int,
+    bands: np.ndarray,
+    features: np.ndarray,
+    planes: np.ndarray,
+) -> None:
+    """At the distance d within its radius r, a centre takes about (1 - d^2 / r^2)^2 of the probability."""
+    feature_count = centres.shape[1]
+    screening = min(SCREENING_FEATURES, feature_count)
+    for y in range(len(planes)):
+        for x in range(0, planes.shape[2], LANES):
+            present = narrow(load(valid[y], x)) > 0
+            if not any_set(present):
+                continue
+            load_centred(pixels, y, x, middle, present, bands)
+            apply_layer(bands, to_features, features)
+            for centre in range(len(centres)):
+                squared_distance = _squared_gap(features, centres[centre], 0, screening)
+                if not any_set(squared_distance < squared_radii[centre]):
+                    continue
+                squared_distance += _squared_gap(features, centres[centre], screening, feature_count)
+                is_near = present & (squared_distance < squared_radii[centre])
+                if not any_set(is_near):
+                    continue
+                nearness = clipped((1 - squared_distance / squared_radii[centre]) * CORE, 0, 1)
+                say = where(is_near, nearness * nearness, 0)
+                for index in range(classes):
+                    store(planes[y, index], x, peek(planes[y, index], x) * (1 - say))
+                favoured = planes[y, members[centre]]
+                store(favoured, x, peek(favoured, x) + say)
+
+
+@kernel
+def _join(planes: np.ndarray, others: np.ndarray, classes: int) -> None:
+    for y in range(len(planes)):
+        for x in range(0, planes.shape[2], LANES):
+            total = narrow(LEAST_WEIGHT)
+            for index in range(classes):
+                second = peek(others[y, index], x) * (1 - DOUBT_OF_SECOND) + DOUBT_OF_SECOND / classes
+                mean = sqrt(peek(planes[y, index], x) * second)
+                store(planes[y, index], x, mean)
+                total += mean
+            inverse = 1 / total
+            for index in range(classes):
+                store(planes[y, index], x, peek(planes[y, index], x) * inverse)
 
 
 @kernel

@@ -36,16 +36,16 @@ class Examples:
         saved = read_model(path).without(exclude, path)
         return cls(exclude, saved, path, StoredBands(path, saved.signatures.bands, by_position))
 
-    def with_sites(self, request: SitesRequest | None, source: Source) -> "Examples":
+    def with_sites(self, requests: Sequence[SitesRequest], source: Source) -> "Examples":
         """Return the examples with the requested sites opened, if there are any.
 
         They lie on the full grid, so that sites outside a window train too, and the window's map is a cut of the whole.
         """
-        if request is None:
+        if not requests:
             return self
-        from isoclass.sites.opening import open_sites
+        from isoclass.sites.several_files import open_training
 
-        return replace(self, sites=open_sites(request, source.full_grid))
+        return replace(self, sites=open_training(requests, source.full_grid))
 
     def files(self) -> set[str]:
         """Return the files that the sites or the saved model are read from."""

@@ -11,6 +11,7 @@ from isoclass.reports.layout import matrix_text, paragraph
 from isoclass.reports.report import Report, Section
 from isoclass.reports.table import Column, Table
 from isoclass.reports.training import account_fields, account_text
+from isoclass.runtime.text import phrase
 from isoclass.sites.training import TrainingAccount
 
 SUSPECTS_NOTE = "These sites look more like another class than like their own, the worst first. Look at each."
@@ -41,6 +42,8 @@ class MethodScore(NamedTuple):
     name: str
     overall: float  # accuracy
     mean_f1: float
+    overall_low: float  # This and the next are the ends of the overall accuracy's 95% interval.
+    overall_high: float
     classes: list[ClassScore]
 
 
@@ -57,6 +60,7 @@ class Suspect(NamedTuple):
     y: float
     column: int
     row: int
+    file: str  # that holds the site
 
 
 @keyword_record
@@ -68,6 +72,7 @@ class ValidationReport(Report):
     field: str | None  # that which gave the classes of the sites
     training: TrainingAccount  # what became of the sites
     methods: Sequence[MethodScore]  # the best first
+    close_rivals: Sequence[str]  # the methods that the best does not clearly beat
     matrix: np.ndarray  # the best method's, in training pixels: the map in rows, and the sites in columns
     suspects: Sequence[Suspect]  # the worst first
 
@@ -86,8 +91,8 @@ class ValidationReport(Report):
 
     @property
     def table(self) -> Table:
-        """Each method's overall accuracy and mean F1 score."""
-        return Table.of(self.methods, name="", overall=".4f", mean_f1=".4f")
+        """Each method's overall accuracy and mean F1 score, and the interval of the former."""
+        return Table.of(self.methods, name="", overall=".4f", mean_f1=".4f", overall_low=".4f", overall_high=".4f")
 
     def _heading(self) -> dict[str, Any]:
         return self.inputs.heading() | self._sites_fields()
@@ -98,6 +103,7 @@ class ValidationReport(Report):
             account_text(self.training),
             "Accuracy on sites left out in turn:",
             self.table,
+            paragraph(self._verdict()),
             "The share of each class's pixels that each rule finds:",
             self._producers_table(),
             f"The confusion of {self.best}, in training pixels:",
@@ -105,7 +111,7 @@ class ValidationReport(Report):
         ]
         if self.suspects:
             sections.append(paragraph(SUSPECTS_NOTE))
-            sections.append(Table.of(map(_suspect_fields, self.suspects), **SUSPECT_SPECS))
+            sections.append(self._suspects_table())
         else:
             sections.append("No site looks more like another class than like its own.")
         return sections
@@ -120,17 +126,32 @@ class ValidationReport(Report):
             **self._sites_fields(),
             "methods": methods,
             "best": self.best,
+            "close_rivals": self.close_rivals,
             "rows": self.row_titles,
             "matrix": self.matrix,
             "suspects": [_suspect_fields(suspect) for suspect in self.suspects],
             **account_fields(self.training),
         }
 
+    def _verdict(self) -> str:
+        """Say what the intervals mean, and whether the sites show which method is best."""
+        intervals = "Low and high bound the overall accuracy on other sites like these, with 95% confidence."
+        if self.close_rivals:
+            return f"{intervals} These sites do not show that {self.best} is better than {phrase(self.close_rivals)}."
+        return f"{intervals} The lead of {self.best} is clear."
+
     def _sites_fields(self) -> dict[str, str]:
         fields = {"training": self.sites_name}
         if self.field:
             fields["field"] = self.field
         return fields
+
+    def _suspects_table(self) -> Table:
+        """Return the suspects, each with its file if the sites came from several."""
+        specs = SUSPECT_SPECS
+        if any(suspect.file != self.sites_name for suspect in self.suspects):
+            specs = {"file": "", **specs}
+        return Table.of(map(_suspect_fields, self.suspects), **specs)
 
     def _producers_table(self) -> Table:
         """Return the producer's accuracies, with a row for each class and a column for each method."""

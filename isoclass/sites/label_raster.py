@@ -43,6 +43,10 @@ class LabelRaster(Sites):
                 check_class_count(len(labels), self.path)
         return self._codes.numbered(labels)
 
+    def known_labels(self) -> list[Label]:
+        """Return the labels that the raster's legend names."""
+        return list(self._codes.names)
+
     def name_of(self, label: Label) -> str | None:
         """Return a label's name in the raster's legend, if it has one."""
         return self._codes.names.get(label)

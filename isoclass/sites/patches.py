@@ -13,6 +13,9 @@ from isoclass.records import record
 from isoclass.runtime import journal
 from isoclass.runtime.parallel import Resources
 
+NO_SITE = 0  # the code of a pixel in no site, and of a feature whose class is empty
+NO_FEATURE = -1
+
 
 @record
 class Patch:
@@ -32,6 +35,7 @@ class Sites(ABC):
     digest: tuple[str, ...] = ()  # a hash of the sites, which is stored with a map that they trained
     has_features = False
     has_polygons = False
+    feature_count = 0
 
     @abstractmethod
     def read(self, window: Window, every_point: bool = False) -> Patch | None:
@@ -42,16 +46,28 @@ class Sites(ABC):
         """Return the class of every label in the file, given the labels that were met in reading the whole grid."""
 
     def features(self, window: Window, at: np.ndarray) -> np.ndarray:
-        """Return the feature, counted from 0, over each of these labelled pixels. Without features, all are 0."""
-        return np.zeros(len(at), np.int64)
+        """Return the feature, counted from 0, over each of these labelled pixels. A raster has NO_FEATURE."""
+        return np.full(len(at), NO_FEATURE)
+
+    def points(self, window: Window) -> np.ndarray:
+        """Return the positions, in a block's scan order, of the sites that were given as points."""
+        return np.zeros(0, np.intp)
 
     def count_features(self, features: np.ndarray | None) -> dict[Label, int]:
         """Count the different features of each label: among these, or among all."""
         return {}
 
-    def feature_id(self, site: int) -> int:
-        """Return the number by which the user knows a site that is counted from 0 here."""
-        return site + 1
+    def feature_id(self, feature: int) -> int:
+        """Return the number by which the user knows a feature that is counted from 0 here."""
+        return feature + 1
+
+    def path_of(self, feature: int) -> str:
+        """Return the file that holds a feature."""
+        return self.path
+
+    def known_labels(self) -> list[Label]:
+        """Return the labels that are known without reading any pixels: all those of features, or those of a legend."""
+        return []
 
     def name_of(self, label: Label) -> str | None:
         """Return the name that the file gives to a label, if it gives one."""

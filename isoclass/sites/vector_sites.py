@@ -17,10 +17,7 @@ from isoclass.runtime import journal
 from isoclass.runtime.parallel import Resources
 from isoclass.sites.field_values import Fields, Values, distinct
 from isoclass.sites.layer_labels import label_features
-from isoclass.sites.patches import Patch, Sites
-
-NO_SITE = 0  # the code of a pixel in no site, and of a feature whose class is empty
-NO_FEATURE = -1
+from isoclass.sites.patches import NO_FEATURE, NO_SITE, Patch, Sites
 
 
 class VectorSites(Sites):
@@ -48,6 +45,7 @@ class VectorSites(Sites):
 
         self.shapes = Shapes(self.path, layers, self._codes_of(found.labels), grid)
         self._feature_ids = np.concatenate([layer.ids for layer in layers])
+        self.feature_count = len(self._feature_ids)
         self.has_polygons = len(self.shapes.polygons) > 0
         if self.shapes.outside:
             journal.note(f"{self.path}: {self.shapes.outside} features lie outside the image")
@@ -100,6 +98,11 @@ class VectorSites(Sites):
         features[point_at[is_free]] = point_features[is_free]
         return features[at]
 
+    def points(self, window: Window) -> np.ndarray:
+        """Return the positions of a block's points."""
+        point_at, _ = self.shapes.points_in(window)
+        return point_at
+
     def count_features(self, features: np.ndarray | None) -> dict[Label, int]:
         """Count the different features of each label: among these, or among all."""
         codes = self.shapes.codes
@@ -109,13 +112,17 @@ class VectorSites(Sites):
         counts = np.bincount(codes, minlength=ID_COUNT)
         return {label: int(counts[code]) for code, label in self.labels.items()}
 
-    def feature_id(self, site: int) -> int:
+    def feature_id(self, feature: int) -> int:
         """Return the number by which the file knows a feature."""
-        return int(self._feature_ids[site])
+        return int(self._feature_ids[feature])
 
     def classes(self, seen: Iterable[Label], resources: Resources) -> dict[Label, MapClass]:
         """Return the class of every label, whether or not its features lie on the image."""
         return self._classes
+
+    def known_labels(self) -> list[Label]:
+        """Return the labels of all the features."""
+        return list(self._classes)
 
     def name_of(self, label: Label) -> str | None:
         """Return the name that another field gives to a label which is a number."""

@@ -24,7 +24,7 @@ def classify(
     out: RasterTarget,
     run: Run,
     *,
-    training: SitesRequest | None,
+    training: Sequence[SitesRequest],
     signatures: str | None,
     exclude: Sequence[str],
     by_position: bool,

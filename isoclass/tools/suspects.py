@@ -9,7 +9,7 @@ from isoclass.imagery.source import Source
 from isoclass.io.raster.grid import apply
 from isoclass.legend.classes import MapClass
 from isoclass.reports.validation import Suspect
-from isoclass.sites.patches import Sites
+from isoclass.sites.patches import NO_FEATURE, Sites
 from isoclass.sites.site_sample import SiteSample
 
 MOST_SUSPECTS = 20
@@ -26,8 +26,7 @@ def find_suspects(
     """
     names = [map_class.name or str(map_class.original_label) for map_class in classes]
     suspects = []
-    for site in np.unique(sample.sites).tolist():
-        in_site = np.flatnonzero(sample.sites == site)
+    for in_site in _as_drawn(sample):
         mean_probabilities = probabilities[in_site].mean(axis=0)
         own_class = sample.members[in_site[0]]
         likeliest_class = int(mean_probabilities.argmax())
@@ -37,8 +36,12 @@ def find_suspects(
         pixel_count = sample.weights[in_site].sum()
         row, column = _middle_pixel(sample.positions[in_site], source.extent.width)
         x, y = apply(source.grid.affine, np.array(column + 0.5), np.array(row + 0.5))
+        feature = int(sample.features[in_site[0]])
+        number = int(sample.sites[in_site[0]]) + 1
+        if feature != NO_FEATURE:
+            number = sites.feature_id(feature)
         suspect = Suspect(
-            feature=sites.feature_id(site),
+            feature=number,
             labelled_as=names[own_class],
             looks_like=names[likeliest_class],
             probability=float(mean_probabilities[likeliest_class]),
@@ -48,10 +51,18 @@ def find_suspects(
             y=float(y),
             column=column + source.part.left,
             row=row + source.part.top,
+            file=sites.path_of(feature),
         )
         suspects.append(suspect)
     suspects.sort(key=attrgetter("doubt"), reverse=True)
     return suspects[:MOST_SUSPECTS]
+
+
+def _as_drawn(sample: SiteSample) -> list[np.ndarray]:
+    """Return the indexes of the sample pixels in each polygon or point, and in each patch of a raster."""
+    patches = sample.sites + sample.features.max() + 1
+    groups = np.where(sample.features == NO_FEATURE, patches, sample.features)
+    return [np.flatnonzero(groups == group) for group in np.unique(groups)]
 
 
 def _doubt(own_probability: float, rival_probability: float, pixel_count: float) -> float:

@@ -10,17 +10,17 @@ from isoclass.models.colours import with_natural_colours
 from isoclass.reports.inputs import Inputs
 from isoclass.reports.signatures import TrainedSignatures
 from isoclass.sites import training
-from isoclass.sites.opening import open_sites
+from isoclass.sites.several_files import open_training
 from isoclass.stats.separability import from_most_similar
 from isoclass.tools.run import Run
 
 
 def train(
-    request: ImageRequest, sites_request: SitesRequest, exclude: Sequence[str], out: RasterTarget, run: Run
+    request: ImageRequest, sites_requests: Sequence[SitesRequest], exclude: Sequence[str], out: RasterTarget, run: Run
 ) -> TrainedSignatures:
     """Save the statistics of each class's pixels under the sites, in physical units."""
     with open_source(request, run.resources) as source:
-        sites = open_sites(sites_request, source.grid)
+        sites = open_training(sites_requests, source.grid)
         run.begin([*source.files(), *sites.files()])
         staged = run.claim(out.path)
 

@@ -25,6 +25,7 @@ from isoclass.kernels import (
     seeding,
     soft,
     spans,
+    texture,
 )
 from isoclass.kernels import pixels as moving
 from isoclass.kernels.decide import Discriminant, Metric, decide
@@ -87,8 +88,19 @@ def mixing(case):
     weights, centres = random.normal(size=(case.classes, 6)), random.normal(size=(5, 3))
     layers = mixture.Layers.of(case.centres[0], random.normal(size=(3, case.bands)) / 99, centres, weights, np.ones(2))
     shape = case.bands, rows, case.count + 2
-    own = layers.planes(np.resize(case.pixels, shape), np.resize(case.valid, shape[1:]))
+    pixels, valid = np.resize(case.pixels, shape), np.resize(case.valid, shape[1:])
+    own = layers.planes(pixels, valid)
+    layers.join(own, layers.planes(pixels[:, ::-1], valid))
+    layers.correct(own, pixels, valid, centres, random.uniform(0.1, 3, 5), random.integers(0, case.classes, 5))
     mixture.choose(own, layers.spread(own, 1), case.random.random(case.classes), np.arange(1, case.classes + 1), 0.3)
+
+
+def measuring(case):
+    stride = 1 + case.bands % 2
+    shape = case.bands, 16, case.count % 40 + 1 + 14 * stride
+    projection = case.random.normal(size=(case.classes, case.bands)) / 999
+    pixels = case.random.uniform(0, 200, shape).astype(case.pixels.dtype)
+    texture.measure(pixels, np.resize(case.valid, shape[1:]), case.centres[0], projection, stride)
 
 
 def cells(case):
@@ -150,7 +162,7 @@ TABLE = {
     "levels._count": lambda c: levels.Binning.spanning(90, 110).occupied(c.pixels[0], c.valid),
     "linear._project": lambda c: linear.project(c.pixels, c.valid, c.scales, c.centres),
     "linear._stretch": lambda c: linear.stretch(c.pixels, c.valid, c.scales, c.scales * 90),
-    "mixture._probabilities mixture._spread mixture._choose": mixing,
+    "mixture._probabilities mixture._spread mixture._choose mixture._join mixture._correct": mixing,
     "pieces._convert": lambda c: pieces.convert(c.pixels, c.scales, -50 * c.scales, np.dtype(np.uint8)),
     "pieces._gather": lambda c: pieces.gather(c.pixels, c.random.integers(0, c.count, (3, 5), np.uint32)),
     "pieces._paste": pasting,
@@ -169,6 +181,7 @@ TABLE = {
     "soft._pull": lambda c: soft.pull(c.pixels, c.valid, c.centres, c.scales, soft.Weighting(1.5, 0.75, 2)),
     "spans._cross": lambda c: spans.row_crossings(c.random.normal(9, 9, (9, 2)), np.array([[0, 9, 5]]), (2, 3, 9, 8)),
     "spans._paint": lambda c: spans.paint_spans(c.labels.copy(), np.array([[1, 0, c.count], [7, 1, c.count]])),
+    "texture._project texture._add_nine texture._measure": measuring,
 }
 
 

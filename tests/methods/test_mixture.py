@@ -6,45 +6,9 @@ from pathlib import Path
 import made_products as made
 import numpy as np
 import pytest
+from farmland import SIDE, fields, point, trained
 from scipy.special import softmax
-from support import (
-    CHECK,
-    NORTH,
-    SHORE,
-    TRAINING,
-    WEST,
-    classify,
-    read,
-    refusal,
-    report,
-    run,
-    square,
-    write,
-    write_sites,
-)
-
-SIDE = 120
-
-
-def fields(seed=0, noise=9.0):
-    """Three noisy covers in fields of 20 pixels, and a site in each field."""
-    random = np.random.default_rng(seed)
-    covers = random.permutation(36).reshape(6, 6) % 3
-    truth = np.kron(covers, np.ones((20, 20), int))
-    means = np.array([[100, 100, 100, 100], [118, 100, 110, 100], [100, 118, 100, 110]])
-    pixels = means[truth].transpose(2, 0, 1) + random.normal(0, noise, (4, SIDE, SIDE))
-    sites = [(square(20 * x + 5, 20 * y + 5, 8), {"class": int(covers[y, x]) + 1}) for y, x in np.ndindex(6, 6)]
-    return pixels, truth + 1, sites
-
-
-def trained(pixels, sites, *words, command="mixture"):
-    return classify(
-        command, write("in.tif", pixels.astype("f4")), "--training", write_sites("s.geojson", sites), *words
-    )
-
-
-def point(column, row):
-    return {"type": "Point", "coordinates": [WEST + 30 * column + 15, NORTH - 30 * row - 15]}
+from support import CHECK, SHORE, TRAINING, classify, read, refusal, report, run, square, write
 
 
 def test_context_is_chosen_for_fields_and_the_estimate_is_near_the_truth():
@@ -171,7 +135,9 @@ def test_validate_is_near_the_accuracy_on_other_sites():
     assert {each["name"] for each in methods} == {"mixture", "maxlik", "mindist", "parallelepiped"}
     classify("mixture", SHORE, "--training", TRAINING)
     assert methods[0]["name"] == "mixture"
-    assert abs(report("accuracy", "out.tif", CHECK)["overall"] - methods[0]["overall"]) < 0.02
+    overall = report("accuracy", "out.tif", CHECK)["overall"]
+    assert abs(overall - methods[0]["overall"]) < 0.02
+    assert methods[0]["overall_low"] < overall < methods[0]["overall_high"]
 
 
 def test_validate_takes_the_patches_of_a_label_raster_for_sites():

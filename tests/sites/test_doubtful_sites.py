@@ -68,8 +68,11 @@ def test_sites_named_like_an_envi_image(name):
 
 
 def test_a_second_file_of_sites_does_not_drop_the_first():
-    assert "given twice" in refusal(
-        "maxlik", SHORE, "new.tif", "--training", TRAINING, f"TRAINING={TRAINING}", status=2
+    words = "mindist", SHORE, "new.tif", "--window", "0,0,9,9"
+    assert "given twice" in refusal(*words, "--signatures", "a.json", "--signatures", "b.json", status=2)
+    check = TRAINING.with_name("check.geojson")
+    assert (
+        report(*words, "--training", TRAINING, f"TRAINING={check}")["parameters"]["training"] == f"{TRAINING} + {check}"
     )
 
 

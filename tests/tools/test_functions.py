@@ -258,7 +258,7 @@ def test_validate_finds_the_mislabelled_site_of_a_geodataframe():
     assert table.equals(pandas.DataFrame(isoclass.validate("image.tif", training=sites)))
     assert set(table["name"]) == {"mixture", "maxlik", "mindist", "parallelepiped"}
     assert table["overall"].is_monotonic_decreasing
-    assert numeric_columns(result) == ["overall", "mean_f1"]
+    assert numeric_columns(result) == ["overall", "mean_f1", "overall_low", "overall_high"]
     worst = result.suspects[0]
     assert (worst.labelled_as, worst.looks_like) == ("water", "town")
     assert east[0].contains(shapely.Point(worst.x, worst.y))

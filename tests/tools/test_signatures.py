@@ -209,8 +209,8 @@ def test_refusals(words, status, cause):
 
 
 def test_a_later_version_and_an_impossible_covariance_are_refused():
-    Path("new.json").write_text(json.dumps(json.loads(COVERS.read_text()) | {"version": 3}))
-    assert "version is 3" in refusal("maxlik", SHORE, "out.tif", "--signatures", "new.json")
+    Path("new.json").write_text(json.dumps(json.loads(COVERS.read_text()) | {"version": 4}))
+    assert "version is 4" in refusal("maxlik", SHORE, "out.tif", "--signatures", "new.json")
     save("odd.json", [[1, 2, 3]], [[[1, 0.9, -0.9], [0.9, 1, 0.9], [-0.9, 0.9, 1]]])
     assert "no pixels can have the covariance of class 1" in refusal("signatures", "odd.json")
 

@@ -3,6 +3,7 @@
 from typing import Any, get_args
 
 from isoclass.io.signatures.saved_json import (
+    LATEST_VERSION,
     document_head,
     dump_document,
     field,
@@ -18,6 +19,7 @@ from isoclass.limits import MAX_CLASSES, MAX_MAGNITUDE
 from isoclass.stats.signatures import Signature, Signatures
 
 FORMAT = "isoclass-signatures"
+LATEST_PART_KEYS = {"texture", "corrections"}  # Only the latest version has these.
 
 
 def dump(saved: SavedModel) -> str:
@@ -29,6 +31,8 @@ def dump(saved: SavedModel) -> str:
     head["training"] = signatures.training
     if saved.part is not None:
         head[saved.kind] = saved.part
+        if saved.part.keys() & LATEST_PART_KEYS:
+            head["version"] = LATEST_VERSION
     return dump_document(head, "classes", [_entry(member) for member in signatures.members])
 
 

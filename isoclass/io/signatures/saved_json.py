@@ -14,7 +14,9 @@ from isoclass.bands.info import BandInfo, Units
 from isoclass.bands.summary import Summary
 from isoclass.limits import MAX_BANDS, MAX_MAGNITUDE
 
-VERSION = 2
+# A file gets the latest version only if a release that reads the usual one would pass over something that matters.
+USUAL_VERSION = 2
+LATEST_VERSION = 3
 
 # A band's wavelength and scale must lie between these, and its offset below the second.
 SMALLEST_DETAIL = 1e-30
@@ -23,7 +25,7 @@ LARGEST_DETAIL = 1e30
 
 def document_head(format: str, bands: Sequence[BandInfo]) -> dict[str, Any]:
     """Return the entries that every file begins with."""
-    return {"format": format, "version": VERSION, **band_entries(bands)}
+    return {"format": format, "version": USUAL_VERSION, **band_entries(bands)}
 
 
 def band_entries(bands: Sequence[BandInfo]) -> dict[str, Any]:
@@ -50,8 +52,8 @@ def parse_document(text: str, format: str) -> dict[str, Any]:
     if not isinstance(document, dict) or document.get("format") != format:
         raise ValueError(f'it lacks "format": "{format}"')
     version = field(document, "version", int)
-    if not 1 <= version <= VERSION:
-        raise ValueError(f"its version is {version}, and this release of isoclass reads versions 1 to {VERSION}")
+    if not 1 <= version <= LATEST_VERSION:
+        raise ValueError(f"its version is {version}, and this release of isoclass reads versions 1 to {LATEST_VERSION}")
     return document
 
 

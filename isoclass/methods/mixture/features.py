@@ -38,9 +38,7 @@ def find_features(pixels: np.ndarray, members: np.ndarray, sizes: np.ndarray) ->
     """
     pixel_count, band_count = pixels.shape
     middle = pixels.mean(axis=0)
-    deviations = pixels.std(axis=0)
-    varies = deviations > FLAT * np.abs(middle)
-    scales = np.divide(1, deviations, out=np.zeros(band_count), where=varies)
+    scales = standardizing_scales(pixels)
     standard = (pixels - middle) * scales
 
     is_member = np.eye(len(sizes))[members]
@@ -64,6 +62,13 @@ def find_features(pixels: np.ndarray, members: np.ndarray, sizes: np.ndarray) ->
     within = pooled + (doubt + LEAST_VARIANCE) * identity
     variances_within = np.diag(projection @ within @ projection.T)
     return Features(middle, projection * scales, variances_within)
+
+
+def standardizing_scales(pixels: np.ndarray) -> np.ndarray:
+    """Return the factors that give each band of (n, bands) a deviation of 1, with 0 for a band that is flat."""
+    deviations = pixels.std(axis=0)
+    varies = deviations > FLAT * np.abs(pixels.mean(axis=0))
+    return np.divide(1, deviations, out=np.zeros(len(deviations)), where=varies)
 
 
 def _separating_axes(total: np.ndarray, class_means: np.ndarray, whitening: np.ndarray) -> np.ndarray:

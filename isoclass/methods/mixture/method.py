@@ -44,6 +44,13 @@ class Mixture(base.WithPriors):
             high=3,
         ),
     ] = "auto"
+    texture: Annotated[
+        Literal["auto", "on", "off"],
+        Option(
+            "Weigh the means and spreads around each pixel too. "
+            "With auto, they are used if cross-validation shows a clear gain, unless `context` is given."
+        ),
+    ] = "auto"
     reject: Annotated[
         float,
         Option("Leave a pixel unclassified if its class has a probability under P.", "P", low=0, high=1, ends="[)"),
@@ -53,11 +60,14 @@ class Mixture(base.WithPriors):
         """Fit a mixture to the sites, and choose whatever is "auto" by leaving sites out in turn."""
         from isoclass.methods.mixture.fitting import train_mixture
 
-        model = train_mixture(source, sites, exclude, self.priors, self.subclasses, self.context, self.reject)
+        texture = self.texture
+        if texture == "auto" and self.context != "auto":  # The user has said how neighbours are to count.
+            texture = "off"
+        model = train_mixture(source, sites, exclude, self.priors, self.subclasses, self.context, texture, self.reject)
         return self.completed(model, source)
 
     def fit_source(self, source: "base.Source", stored: "SavedModel | None" = None, path: str = "") -> "base.Model":
-        """Apply the saved mixture from `path`. It keeps its priors and its context, where those are "auto"."""
+        """Apply the saved mixture from `path`. It keeps its priors, context and texture, where those are "auto"."""
         from isoclass.methods.mixture.fitted import fitted_shares
         from isoclass.methods.mixture.fitting import mixture_model
         from isoclass.methods.mixture.saved import read_mixture
@@ -76,6 +86,10 @@ class Mixture(base.WithPriors):
             mixture = replace(mixture, factors=prior_shares(self.priors, signatures) / fitted_shares(signatures))
         if self.context != "auto":
             mixture = replace(mixture, context=self.context)
+        if self.texture == "on" and not mixture.texture:
+            raise UsageError(f"the mixture in {path} has no texture; drop `texture`, or train it again")
+        if self.texture == "off" or (self.texture == "auto" and self.context == 0):
+            mixture = replace(mixture, texture=None)
         return self.completed(mixture_model(source, signatures, mixture, self.reject), source)
 
     def apply(self, source: "base.Source", signatures: "base.Signatures") -> "base.Model":

@@ -1,8 +1,4 @@
-"""Label pixels by a mixture and its context.
-
-The kernels work on planes, as (rows, planes, columns). The first planes hold the probabilities of the classes.
-Each round of context spreads those among like neighbours, and drops the outer pixels, which lack some neighbours.
-"""
+"""Label pixels by a mixture and its context."""
 
 import math
 from collections.abc import Iterator
@@ -13,7 +9,7 @@ import numpy as np
 from isoclass.blocks import Block, Labelled, Rule
 from isoclass.kernels.jit.lanes import LANES
 from isoclass.kernels.mixture import choose
-from isoclass.methods.mixture.fitted import FittedMixture
+from isoclass.methods.mixture.fitted import FittedMixture, in_context
 from isoclass.records import record
 
 # A block is labelled in parts, whose planes then stay in the processor's cache.
@@ -21,19 +17,6 @@ PART_ROWS = 128
 PART_VALUES = 1 << 19
 OTHER_PLANES = 10  # beside those of the classes
 FEWEST_LANES = 3  # in a row of a part
-
-
-def reach(context: int) -> int:
-    """Return how many pixels away a neighbour still counts after so many rounds of context."""
-    return 2**context - 1
-
-
-def rounds(mixture: FittedMixture, planes: np.ndarray, context: int, stride: int = 1) -> Iterator[np.ndarray]:
-    """Yield the planes before any spreading, and after each round. Neighbours in a row are `stride` columns apart."""
-    yield planes
-    for done in range(context):
-        planes = mixture.layers.spread(planes, 2**done, stride)
-        yield planes
 
 
 @record
@@ -46,13 +29,13 @@ class MixtureRule(Rule):
 
     @property
     def halo(self) -> int:
-        """How far the context reaches."""
-        return reach(self.mixture.context)
+        """How far the context and the texture reach."""
+        return self.mixture.halo
 
     @property
     def working_bytes(self) -> int:
         """The extra bytes for each pixel, for the copy of a block that joins it to its halo."""
-        return 2 + len(self.mixture.middle)
+        return 2 + len(self.mixture.subclasses.middle)
 
     def with_probabilities(self) -> Rule:
         """Return a rule whose layers are the probabilities of all the classes, with the context and the priors."""
@@ -73,8 +56,7 @@ class MixtureRule(Rule):
         for rows, columns in self._parts(height, width):
             halo_rows = slice(rows.start, rows.stop + margin)
             halo_columns = slice(columns.start, columns.stop + margin)
-            own = mixture.layers.planes(pixels[:, halo_rows, halo_columns], valid[halo_rows, halo_columns])
-            *_, spread = rounds(mixture, own, mixture.context)
+            own, spread = mixture.planes(pixels[:, halo_rows, halo_columns], valid[halo_rows, halo_columns])
             winners, confidence = choose(own, spread, mixture.factors, mixture.ids, self.reject)
             part_width = columns.stop - columns.start  # The kernels pad their rows.
             labels[rows, columns] = winners[:, :part_width]
@@ -106,16 +88,13 @@ class MixtureRule(Rule):
                 yield rows, columns
 
     def _probabilities(self, own: np.ndarray, spread: np.ndarray, width: int) -> np.ndarray:
-        """Return the probabilities that `choose` compares, as (classes, rows, columns).
-
-        They are in proportion to around^(3/4) * alone^(1/4) * factor, so that a pixel keeps its own say.
-        """
+        """Return the probabilities that `choose` compares, as (classes, rows, columns)."""
         class_count = len(self.mixture.ids)
-        halo = self.halo
+        rim = (len(own) - len(spread)) // 2
         around = spread[:, :class_count, :width]
-        alone = own[halo : halo + len(spread), :class_count, halo : halo + width]
+        alone = own[rim : rim + len(spread), :class_count, rim : rim + width]
         factors = self.mixture.factors.astype(np.float32)
-        scores = np.sqrt(np.sqrt(alone * around) * around) * factors[:, None]
+        scores = in_context(alone, around) * factors[:, None]
         with np.errstate(invalid="ignore"):  # At nodata all the scores are 0, which gives NaN.
             probabilities = scores / scores.sum(axis=1, keepdims=True)
         return probabilities.swapaxes(0, 1)

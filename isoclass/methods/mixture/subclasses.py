@@ -6,18 +6,23 @@ from typing import Literal
 import numpy as np
 
 from isoclass.imagery.source import Source
-from isoclass.kernels.seeding import spread_out
 from isoclass.methods.mixture.features import find_features
-from isoclass.methods.mixture.fitted import FittedMixture, fitted_shares
+from isoclass.methods.mixture.fitted import Subclasses
 from isoclass.methods.shared.lloyd import run_lloyd
 from isoclass.methods.shared.points import Points
-from isoclass.stats.signatures import Signatures
+from isoclass.sites.site_sample import SiteSample
+from isoclass.stats.draws import draws_at
 
 SUBCLASSES = 64  # in all, shared out by the square roots of the classes' sizes
 LLOYD_STEPS = 4
+FIRST_SERIES = 2  # of random numbers; the sample was drawn by those before it
 GUIDES = 8  # So many features tell like neighbours from unlike ones.
-LIKENESS = 2.5  # the squared distance at which a neighbour weighs a quarter, over the variance within classes
+LIKENESS = 5.0  # the squared distance at which a neighbour weighs a quarter, over the variance within classes
 
+SPOT_WEIGHT = 0.6  # of an average site, at most
+MOST_FULL_SPOTS = 40  # More spots than this share the weight of so many. They are specks or a survey, not corrections.
+
+PENALTIES = (1e-3, 2e-4, 4e-5, 8e-6)  # on roughness
 STEPS = 30  # of the regression, for each penalty
 CURVATURE_BOUND = 0.3  # The softmax's curvature is taken to be at most this.
 LEAST_CURVATURE = 1e-10
@@ -25,44 +30,59 @@ LEAST_SHARE = 1e-12  # gives a class without pixels a logarithm
 ABSENT_BIAS = -1e4  # A class without pixels never wins.
 
 
-def fit_mixtures(
-    source: Source,
-    pixels: np.ndarray,
-    members: np.ndarray,
-    signatures: Signatures,
-    per_class: int | Literal["auto"],
-    penalties: Sequence[float],
-) -> list[FittedMixture]:
-    """Return a mixture for each penalty on roughness. The penalties must fall, since each fit starts from the last.
+def fit_subclasses(
+    source: Source, sample: SiteSample, shares: np.ndarray, per_class: int | Literal["auto"], penalties: Sequence[float]
+) -> list[Subclasses]:
+    """Return subclasses for each penalty on roughness. The penalties must fall, since each fit starts from the last.
 
-    `pixels` are the source's training pixels as (n, bands), and `members` indexes their classes in `signatures`.
-    `per_class` is the number of subclasses in each class, or "auto" to share them out by size.
+    `shares` gives each class's part of the weight. `per_class` is the number of subclasses in each class, or "auto" to
+    share them out by size.
     """
-    class_count = len(signatures)
-    sizes = np.bincount(members, minlength=class_count)
-    features = find_features(pixels, members, sizes)
-    values = features.of(pixels)
+    members = sample.members
+    sizes = np.bincount(members, minlength=len(shares))
+    features = find_features(sample.pixels, members, sizes)
+    values = features.of(sample.pixels)
 
-    random = np.random.default_rng(0)
     centres_by_class = []
     for member, count in enumerate(_subclass_counts(sizes, per_class)):
         if count:
-            centres_by_class.append(_subclass_centres(source, values[members == member], count, random))
+            is_own = members == member
+            centres_by_class.append(_subclass_centres(source, values[is_own], sample.positions[is_own], count))
     centres = np.concatenate(centres_by_class)
 
-    pixel_weights = fitted_shares(signatures)[members] / sizes[members]
+    pixel_weights = shares[members] / sizes[members]
     pixel_weights /= pixel_weights.sum()
-    is_member = np.eye(class_count, dtype=bool)[members]
+    is_member = np.eye(len(shares), dtype=bool)[members]
+    if sample.is_spot.any():
+        first_fit = _regress(values, centres, is_member, pixel_weights, PENALTIES[:-1])[-1]
+        scores = _responses(values[sample.is_spot], centres) @ first_fit[:, :-1].T + first_fit[:, -1]
+        pixel_weights = _with_heavy_spots(sample, pixel_weights, scores)
     solutions = _regress(values, centres, is_member, pixel_weights, penalties)
 
     guide_variances = features.variances_within[:GUIDES]
     guide_scale = (LIKENESS * guide_variances.sum()) ** -0.5
     guide_scales = np.full(len(guide_variances), guide_scale)
-    factors = np.ones(class_count)
-    return [
-        FittedMixture(signatures.ids, features.middle, features.projection, centres, weights, guide_scales, factors)
-        for weights in solutions
-    ]
+    return [Subclasses(features.middle, features.projection, centres, weights, guide_scales) for weights in solutions]
+
+
+def _with_heavy_spots(sample: SiteSample, weights: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Return the pixels' weights, with those of spots raised as far as they contradict their (spots, classes) scores.
+
+    A point that is plainly at odds with a first fit shows ground that the other sites lack, and so tells nearly as much
+    as a polygon. One that is only just wrong lies on a boundary, which its weight would push too far.
+    """
+    spots = sample.sites[sample.is_spot]
+    spot_count = len(set(spots.tolist()))
+    area_count = len(set(sample.sites.tolist())) - spot_count
+    full_spots = min(spot_count, MOST_FULL_SPOTS)
+    weight_of_all_spots = SPOT_WEIGHT * full_spots / (area_count + full_spots)
+    full_weights = weight_of_all_spots / spot_count / np.bincount(spots)[spots]
+
+    own_scores = scores[np.arange(len(spots)), sample.members[sample.is_spot]]
+    odds = np.exp(own_scores - scores.max(axis=1))  # of its own class, against the likeliest
+    raised = weights.copy()
+    raised[sample.is_spot] += (1 - odds) * np.maximum(full_weights - weights[sample.is_spot], 0)
+    return raised / raised.sum()
 
 
 def _subclass_counts(sizes: np.ndarray, per_class: int | Literal["auto"]) -> np.ndarray:
@@ -77,11 +97,24 @@ def _subclass_counts(sizes: np.ndarray, per_class: int | Literal["auto"]) -> np.
     return np.minimum(np.maximum(counts, 1), sizes)
 
 
-def _subclass_centres(source: Source, values: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
-    """Place centres among the features of one class, by k-means++ and a few of Lloyd's steps."""
+def _subclass_centres(source: Source, values: np.ndarray, positions: np.ndarray, count: int) -> np.ndarray:
+    """Place centres among the features of one class, by k-means++ and a few of Lloyd's steps.
+
+    Each start is the winner of a race, in which a pixel has its own random time and runs at its squared distance from
+    the earlier starts. That gives the odds of k-means++, and a few more pixels seldom change the winner.
+    """
+    starts: list[np.ndarray] = []
+    squared_distances = np.ones(len(values))
+    for series in range(count):
+        times = -np.log(draws_at(positions, FIRST_SERIES + series))
+        start = values[(squared_distances / times).argmax()]
+        to_start = ((values - start) ** 2).sum(axis=1)
+        if starts:
+            to_start = np.minimum(to_start, squared_distances)
+        squared_distances = to_start
+        starts.append(start)
     points = Points.of_features(source, np.ascontiguousarray(values.T))
-    start = values[spread_out(points.pixels, points.scales, count, random)]
-    return run_lloyd(points, start, LLOYD_STEPS, change=0.0).centres
+    return run_lloyd(points, np.array(starts), LLOYD_STEPS, change=0.0).centres
 
 
 def _responses(values: np.ndarray, centres: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Unpack
 
 from isoclass.declarations import checks_parameters
 from isoclass.errors import UsageError
-from isoclass.io.arguments import as_words, optional_path, optional_sites_request
+from isoclass.io.arguments import as_words, optional_path, optional_training_requests
 from isoclass.limits import MAX_CLASSES, SAMPLE
 from isoclass.options import ByPosition, Exclude, SavedSignatures, SiteOptions
 from isoclass.parameters import Option, Parameters
@@ -70,7 +70,7 @@ class Method(Parameters, ABC):
         from isoclass.models.opening import using
 
         self.check_inputs(training is not None, signatures is not None)
-        sites = optional_sites_request("training", training, options)
+        sites = optional_training_requests(training, options)
         with journal.recording() as messages:
             examples = Examples.read(optional_path(signatures), as_words(exclude), by_position)
             with using(pixels, examples.stored_bands) as source:

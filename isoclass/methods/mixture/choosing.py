@@ -1,0 +1,71 @@
+"""Choose among the settings on trial, by how well they labelled the sites that were left out."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from isoclass.methods.mixture.subclasses import PENALTIES
+from isoclass.methods.mixture.trial import Setting
+from isoclass.stats.site_accuracy import SiteTally, standard_error
+
+# These are all in units of merit, which is the overall accuracy plus the mean F1 score.
+# Among near equals, prefer a middling penalty, which parts classes without following noise, and little context.
+USUAL_PENALTY = 4e-5
+COST_OF_PENALTY_STEP = 0.015
+COST_OF_CONTEXT_ROUND = 1e-3
+NEAR_EQUAL = 0.01  # A setting that is this far behind the best counts 1 / e as much in their blend.
+LEAST_TEXTURE_GAIN = 5e-3  # It has to be worth its time.
+TEXTURE_STANDARD_ERRORS = 0.25  # The gain must also be this many times its own standard error.
+
+
+def shares_of_settings(settings: Sequence[Setting], tallies: Iterable[SiteTally], needs_texture: bool) -> np.ndarray:
+    """Return how much each setting deserves to count. Those that count at all agree on whether to use texture."""
+    merits = np.empty(len(settings))
+    without_each_site = []
+    for index, (setting, tally) in enumerate(zip(settings, tallies)):
+        merits[index] = tally.merit() - _cost(setting)
+        without_each_site.append(tally.merits_without_each())
+    has_texture = np.array([setting.has_texture for setting in settings])
+    plain_merits = np.where(has_texture, -np.inf, merits)
+    texture_merits = np.where(has_texture, merits, -np.inf)
+
+    merits = plain_merits
+    if needs_texture:
+        merits = texture_merits
+    elif has_texture.any():
+        gain = texture_merits.max() - plain_merits.max()
+        gains_without_each = without_each_site[texture_merits.argmax()] - without_each_site[plain_merits.argmax()]
+        if gain > LEAST_TEXTURE_GAIN and gain > TEXTURE_STANDARD_ERRORS * standard_error(gains_without_each):
+            merits = texture_merits
+    shares = np.exp((merits - merits.max()) / NEAR_EQUAL)
+    return shares / shares.sum()
+
+
+def blend(settings: Sequence[Setting], shares: np.ndarray) -> Setting:
+    """Return the leading setting, with a penalty and priors between those of all that count.
+
+    To take only the best would let one more site tip a near tie, and so change the whole map.
+    """
+    log_penalty = shares @ np.log([setting.penalty for setting in settings])
+    log_factors = shares @ np.log([np.maximum(setting.factors, np.finfo(float).tiny) for setting in settings])
+    penalty = float(f"{math.exp(log_penalty):.3g}")
+    return replace(settings[int(shares.argmax())], penalty=penalty, factors=np.exp(log_factors))
+
+
+def vote(labels: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Return the label of each pixel that has the most shares, from the (settings, n) labels. This mimics a blend."""
+    pixels = np.arange(labels.shape[1])
+    votes = np.zeros((len(pixels), int(labels.max()) + 1))
+    for setting_labels, share in zip(labels, shares):
+        votes[pixels, setting_labels] += share
+    return votes.argmax(axis=1)
+
+
+def _cost(setting: Setting) -> float:
+    """Return what is taken off a setting's merit for an unusual penalty, and for each round of context."""
+    cost = COST_OF_CONTEXT_ROUND * setting.context
+    if not setting.has_texture:  # Texture has only one penalty.
+        cost += COST_OF_PENALTY_STEP * abs(PENALTIES.index(setting.penalty) - PENALTIES.index(USUAL_PENALTY))
+    return cost
