@@ -63,6 +63,7 @@ class Strata:
     deleted_area: float  # of those that have none
     frame: Frame | None = None
     deleted_points: int = 0
+    numbers: np.ndarray | None = None  # each feature's number in the sample as it was drawn, from 1
 
 
 def seal_design(positions: np.ndarray, strata: np.ndarray, areas: np.ndarray, is_in_hectares: bool) -> np.ndarray:
@@ -170,11 +171,12 @@ def _from_seals(path: str, seals: Values) -> Strata | None:
     strata = [point.stratum for point in points]
     _, first_points, of_features = np.unique(strata, return_index=True, return_inverse=True)
     areas = np.array([points[first].stratum_area for first in first_points])
-    deleted_points = frame.size - len({point.number for point in points})
+    numbers = np.array([point.number + 1 for point in points])
+    deleted_points = frame.size - len(np.unique(numbers))
     deleted_area = 0.0
     if deleted_points:
         deleted_area = _shortfall(areas, frame.area)
-    return Strata(of_features, areas, deleted_area, frame, deleted_points)
+    return Strata(of_features, areas, deleted_area, frame, deleted_points, numbers)
 
 
 def _from_shares(codes: Values, shares: Values) -> Strata | None:

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas
 import pytest
 import rasterio
 from map_support import named_map, plain_map
@@ -180,3 +181,25 @@ def test_a_point_that_was_unsure_counts_once_it_has_a_class():
     result = report("accuracy", "map.tif", "points.csv")
     assert [result["sites"][key] for key in ("used", "unsure", "empty")] == [6, 1, 1]
     assert result["columns"] == ["1", "2"]
+
+
+def labelled_table():
+    """Draw a sample of random classes, and return the header and the rows of its table, with every point labelled."""
+    run("sample", plain_map("map.tif", 1 + NOISE[0] % 2), "points.csv", "--size", 20)
+    header, *rows = Path("points.csv").read_text().splitlines()
+    return header, [row.replace(",,", ",1,") for row in rows]
+
+
+def test_joined_tables_may_repeat_a_point_but_not_its_label():
+    header, rows = labelled_table()
+    Path("shared.csv").write_text("\n".join([Path("points.csv").read_text().strip(), *rows]))
+    assert report("accuracy", "map.tif", "shared.csv")["sites"]["used"] == 20
+    Path("twice.csv").write_text("\n".join([header, *rows, rows[6]]))
+    assert "more than once, such as point 7" in refusal("accuracy", "map.tif", "twice.csv")
+
+
+def test_coordinates_that_were_rounded_onto_other_pixels_are_refused():
+    labelled_table()
+    points = pandas.read_csv("points.csv").assign(reference=1)
+    points.round({"latitude": 3, "longitude": 3, "x": -2, "y": -2}).to_csv("rounded.csv", index=False)
+    assert "restore their coordinates" in refusal("accuracy", "map.tif", "rounded.csv")

@@ -10,6 +10,7 @@ from isoclass.io.raster.window import Window
 from isoclass.legend.labels import Label
 from isoclass.limits import NODATA
 from isoclass.maps.class_map import ClassMap
+from isoclass.maps.reference.altered import refuse_moved_points, refuse_repeated_points
 from isoclass.records import record
 from isoclass.runtime import journal
 from isoclass.sites.patches import Sites
@@ -49,6 +50,7 @@ def account_for_features(
     if has_unchecked:
         is_unchecked = _find_unchecked(sites)
     is_labelled = ~is_empty & ~is_unchecked
+    is_used = is_labelled & (ids != ABSENT) & (ids != NODATA)
     meets_grid = np.zeros(len(ids), bool)
     meets_grid[sites.shapes.polygon_features] = True
     meets_grid[sites.shapes.point_features] = True
@@ -61,8 +63,10 @@ def account_for_features(
     if design:
         deleted_count = design.deleted_points
         is_unsure = is_empty & find_unsure(sites.fields, len(ids))
+        refuse_repeated_points(sites.path, design, is_labelled)
+        refuse_moved_points(sites.path, design, class_map, ids, is_used)
     counts = SiteCounts(
-        used=int(np.sum(is_labelled & (ids != ABSENT) & (ids != NODATA))),
+        used=int(is_used.sum()),
         empty=int(np.sum(is_empty & ~is_unsure)),
         unsure=int(is_unsure.sum()),
         unchecked=int(is_unchecked.sum()),
