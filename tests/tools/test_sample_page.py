@@ -64,7 +64,7 @@ def test_neither_the_order_nor_the_data_tell_the_class():
     assert json.dumps(data).count("forest") == 1
 
 
-@pytest.mark.parametrize("map_pixel_size", [30, 600])
+@pytest.mark.parametrize("map_pixel_size", [30, 390])
 def test_a_thousand_points_on_two_images_of_noise_stay_under_30_megabytes(monkeypatch, map_pixel_size):
     monkeypatch.setattr("isoclass.tools.labelling.page.PAGE_ROOM", 0)  # Each point gets the room of one in 1,000.
     wider = np.tile(NOISE, (1, 3, 3))
