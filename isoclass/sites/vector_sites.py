@@ -18,6 +18,7 @@ from isoclass.runtime.parallel import Resources
 from isoclass.sites.field_values import Fields, Values, distinct
 from isoclass.sites.layer_labels import label_features
 from isoclass.sites.patches import NO_FEATURE, NO_SITE, Patch, Sites
+from isoclass.sites.strata import design_titles, find_unsure
 
 
 class VectorSites(Sites):
@@ -51,12 +52,15 @@ class VectorSites(Sites):
             journal.note(f"{self.path}: {self.shapes.outside} features lie outside the image")
 
     def _check_empty_classes(self, labels: Values) -> None:
-        """Refuse sites of which none has a class, and warn if only some have none."""
+        """Refuse sites of which none has a class, and warn of any that lack one without being marked unsure."""
         if not self._classes:
             raise FileError(
                 f"{self.path}: every feature's class is empty; fill in the field, or choose another `field`"
             )
-        empty_count = labels.count(None)
+        is_empty = np.array([label is None for label in labels])
+        if is_empty.any() and design_titles(self.fields):
+            is_empty &= ~find_unsure(self.fields, len(labels))
+        empty_count = is_empty.sum()
         if empty_count:
             journal.warn(f"{self.path}: {empty_count} features have an empty class, and are left out")
 

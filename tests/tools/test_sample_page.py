@@ -181,6 +181,7 @@ def test_a_point_that_was_unsure_counts_once_it_has_a_class():
     result = report("accuracy", "map.tif", "points.csv")
     assert [result["sites"][key] for key in ("used", "unsure", "empty")] == [6, 1, 1]
     assert result["columns"] == ["1", "2"]
+    assert "1 features have an empty class" in run("accuracy", "map.tif", "points.csv").stderr
 
 
 def labelled_table():
