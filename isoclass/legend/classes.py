@@ -1,7 +1,7 @@
 """The classes of a map: how labels become classes, and how a class is found by its label or name."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from isoclass.errors import FileError
 from isoclass.legend.colours import Colour, default_colour
@@ -17,6 +17,7 @@ class MapClass:
     name: str
     colour: Colour
     label: Label | None = None  # the original label, where that could not be the number
+    is_colour_chosen: bool = field(default=False, compare=False)  # by the user, even if it is the default
 
     @classmethod
     def plain(cls, id: int, name: str = "", label: Label | None = None) -> "MapClass":
@@ -55,7 +56,8 @@ def group_by_name(classes: Iterable[MapClass]) -> list[list[MapClass]]:
 
 def uncoloured_ids(classes: Iterable[MapClass]) -> set[int]:
     """Return the ids of the classes that have only the default colours of their numbers."""
-    return {map_class.id for map_class in classes if map_class.colour == default_colour(map_class.id)}
+    unchosen = [map_class for map_class in classes if not map_class.is_colour_chosen]
+    return {map_class.id for map_class in unchosen if map_class.colour == default_colour(map_class.id)}
 
 
 def number_classes(labels: Iterable[Label], names: Mapping[Label, str], source: str) -> dict[Label, MapClass]:

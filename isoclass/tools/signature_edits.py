@@ -126,7 +126,8 @@ class _ClassEditor:
             raise UsageError(f"`colour`: {error}") from None
         self._check_remain(classes, "colour")
         for map_class in classes:
-            self._members[map_class.id] = with_class(self._members[map_class.id], colour=colour)
+            member = self._members[map_class.id]
+            self._members[map_class.id] = with_class(member, colour=colour, is_colour_chosen=True)
 
     def remaining(self) -> list[Signature]:
         """Return the classes as they now are, in order of their ids."""

@@ -151,7 +151,7 @@ def _with_free_numbers(added: Sequence[Signature], present: Sequence[MapClass], 
         if is_label_taken:
             member = with_class(member, label=None)
         if map_class.colour in taken_colours:
-            member = with_class(member, colour=default_colour(member.map_class.id))
+            member = with_class(member, colour=default_colour(member.map_class.id), is_colour_chosen=False)
         members.append(member)
     if moves:
         journal.note(f"{path} uses numbers that are taken: {', '.join(moves)}")

@@ -77,3 +77,11 @@ def test_a_chosen_colour_stays_though_it_is_the_default_of_its_number():
     names = table(f"cluster,class,name,colour\n1,1,forest,{colour_text(default_colour(1))}\n2,2,other,\n")
     run("recode", "clusters.tif", "out.tif", "--table", names)
     assert colours_by_name("out.tif")["forest"] == default_colour(1)
+
+
+def test_a_colour_chosen_in_signatures_stays_though_it_is_the_default_of_its_number():
+    run("train", SHORE, "trained.json", "--training", TRAINING)
+    run("signatures", "trained.json", "--output", "chosen.json", "--colour", f"1={colour_text(default_colour(1))}")
+    run("mindist", SHORE, "out.tif", "--signatures", "chosen.json")
+    with rasterio.open("out.tif") as image:
+        assert image.colormap(1)[1][:3] == default_colour(1)

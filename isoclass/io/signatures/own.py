@@ -19,6 +19,7 @@ from isoclass.limits import MAX_CLASSES, MAX_MAGNITUDE
 from isoclass.stats.signatures import Signature, Signatures
 
 FORMAT = "isoclass-signatures"
+COLOUR_CHOSEN = "colour_chosen"  # Without this key, a colour that is the default of its number counts as none.
 LATEST_PART_KEYS = {"texture", "corrections"}  # Only the latest version has these.
 
 
@@ -49,8 +50,11 @@ def parse(text: str) -> SavedModel:
 
 
 def _entry(member: Signature) -> dict[str, Any]:
+    particulars = member.particulars
+    if member.map_class.is_colour_chosen:
+        particulars[COLOUR_CHOSEN] = True
     return {
-        **member.particulars,
+        **particulars,
         "mean": member.mean,
         "minimum": member.minimum,
         "maximum": member.maximum,
@@ -109,4 +113,4 @@ def _parse_class(entry: Any) -> MapClass:
     colour = default_colour(number)
     if typed_colour:
         colour = parse_colour(typed_colour)
-    return MapClass(number, name, colour, label)
+    return MapClass(number, name, colour, label, is_colour_chosen=entry.get(COLOUR_CHOSEN) is True)
