@@ -5,6 +5,7 @@ NODATA = 255
 MAX_CLASSES = 254
 ID_COUNT = 256  # the values of a class image, reserved ones too, and so the length of a table that ids index
 MAX_BANDS = 1024
+MAX_STORED_BANDS = 8192  # in one file or variable, from which bands are chosen or dates are merged
 DEFAULT_MEMORY = 1 << 30
 SAMPLE = 250_000  # the pixels that statistics are fitted on by default
 MAX_TABLE_BYTES = 64 << 20

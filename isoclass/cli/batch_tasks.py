@@ -6,8 +6,8 @@ from typing import Any
 
 from isoclass.addresses import whole_name
 from isoclass.cli.command import Arguments
-from isoclass.cli.scene_list import Listed, is_pattern
 from isoclass.errors import FileError, OutputExists, UsageError
+from isoclass.imagery.scene_names import Listed, is_pattern
 from isoclass.io.arguments import image_request, optional_training_requests, raster_target
 from isoclass.io.gdal_names import gdal_name, local_file
 from isoclass.io.publish import Outputs
@@ -53,7 +53,7 @@ def make_task(scene: Listed, shared: Arguments) -> Task:
     def own_input(word: str) -> str:
         """Return an input's name for this scene: with any pattern filled in, and absolute on a cluster."""
         if is_pattern(word):
-            word = scene.fill(word)
+            word = scene.find(word)
         if on_cluster:
             return _absolute(word)
         return word
@@ -66,6 +66,10 @@ def make_task(scene: Listed, shared: Arguments) -> Task:
         arguments["training"] = tuple(map(own_input, shared["training"]))
     if "signatures" in shared:
         arguments["signatures"] = own_input(shared["signatures"])
+    for name in ("area", "like"):
+        if name in shared:
+            arguments[name] = own_input(shared[name])
+    arguments["with_"] = [own_input(word) for word in shared.get("with_", ())]
     arguments["mask"] = []
     for mask in shared.get("mask", ()):
         if isinstance(mask, Mask):
@@ -108,7 +112,9 @@ def _inputs(arguments: Arguments) -> list[str]:
     """List a task's input files. Bad arguments are refused here, before any scene is classified."""
     arguments["method"].check_inputs("training" in arguments, "signatures" in arguments)
     request = image_request(arguments["image"], arguments)
-    paths = [file.path for file in request.inputs] + [mask.path for mask in request.masks]
+    paths = [file.path for file in (*request.inputs, *request.further_layers)]
+    paths += [mask.path for mask in request.masks]
+    paths += [path for path in (request.area, request.like) if path]
     paths += [sites.path for sites in optional_training_requests(arguments.get("training"), arguments)]
     if "signatures" in arguments:
         paths.append(arguments["signatures"])

@@ -97,5 +97,5 @@ def _run(method_class: type[Method], arguments: Arguments, spelling: Spelling) -
     if skip_existing:
         raise UsageError("--skip-existing resumes a batch; add --each or --input-list")
     if "OUT" not in spelling.named_arguments:
-        guard_last_input(arguments["out"], arguments["image"])
+        guard_last_input(arguments["out"], arguments["image"], any_raster="composite" in arguments)
     reporting.call(isoclass.classify, arguments)

@@ -75,6 +75,6 @@ def _glance(path: str) -> _Glance | None:
 
 def _looks_like_a_band(path: str, further_remedy: str) -> FileError:
     return FileError(
-        f"{path} is a raster that isoclass did not write, and looks like the last input band; "
+        f"{path} is a raster that isoclass did not write, and looks like the last input; "
         f"add an output name{further_remedy}"
     )

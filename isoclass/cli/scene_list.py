@@ -7,7 +7,7 @@ from glob import glob
 
 from isoclass.addresses import Address, public_name
 from isoclass.errors import FileError
-from isoclass.imagery.scene_names import Listed, is_pattern  # noqa: F401
+from isoclass.imagery.scene_names import Listed
 from isoclass.io.text import read_table_text
 from isoclass.limits import MAX_TABLE_BYTES
 

@@ -54,8 +54,9 @@ def _run(name: str, arguments: Arguments, spelling: Spelling) -> None:
     elif name == "sample":
         _join_files_of_image(arguments)
     elif "image" in arguments and "out" in arguments and "OUT" not in spelling.named_arguments:
-        # Signatures never belong in a raster's place, whatever the inputs are.
-        guard_last_input(arguments["out"], arguments["image"], any_raster=name == "train")
+        # Signatures never belong in a raster's place, whatever the inputs are, and any raster may be a scene.
+        any_raster = name in ("train", "composite") or "composite" in arguments
+        guard_last_input(arguments["out"], arguments["image"], any_raster)
     reporting.call(getattr(isoclass, name), arguments)
 
 

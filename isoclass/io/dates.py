@@ -17,7 +17,7 @@ _BEFORE_ORDINAL = r"(?:(?<=[^a-z]A)|(?<=doy)|(?<=L[A-Z]\d{7})|(?<=\.)(?=\d{7}T))
 _WRITTEN = (
     rf"(?<!\d){_YEAR}(?P<mark>[-_./]?)(?P<month>\d\d)(?P=mark)(?P<day>\d\d)(?:{_BEFORE_TIME}{_TIME})?(?!\d)",
     rf"{_BEFORE_ORDINAL}{_YEAR}(?P<ordinal>\d{{3}})(?:T{_TIME})?(?!\d)",
-    rf"(?<!\d){_YEAR}[-_](?P<month>\d\d)(?![-_.]?\d)",
+    rf"(?<!\d){_YEAR}[-_](?P<month>\d\d)(?![-_.]?\d|[a-z])",
 )
 _TYPED = re.compile(r"(?P<year>[12]\d{3})(?:-?(?P<month>\d\d)(?:-?(?P<day>\d\d))?)?", re.ASCII)
 

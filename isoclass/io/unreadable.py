@@ -46,6 +46,8 @@ def remedy_for(cause: str, known_format: str = "GeoTIFF") -> str:
         return "check the name"
     if _SHOWS_DAMAGE.search(cause):
         return "it is truncated or damaged, so fetch it again"
+    if cause.startswith("Unsupported codec"):  # Older releases of GDAL know only a draft of Zarr 3.
+        return "save it by to_zarr(zarr_format=2), or give it to isoclass in Python, from xarray.open_zarr"
     return f"if it is the file that you meant, export it as {known_format} from a program that reads it"
 
 

@@ -10,6 +10,7 @@ from isoclass.kernels.jit.native import check_indices, check_shapes, helper, ker
 
 LONGEST_RUN = 1024  # pixels that are sorted together
 SHORTEST_RUN = 128
+NO_PERIOD = -1.0
 RUN_BYTES = 32 << 10  # The observations of a run should stay in the processor's nearest cache.
 
 
@@ -40,11 +41,16 @@ def quantiles(stack: np.ndarray, starts: np.ndarray, counts: np.ndarray, shares:
     largest = max(int(sizes.max()), 1)
     run = RUN_BYTES // (largest * stack.itemsize) // SHORTEST_RUN * SHORTEST_RUN
     run = min(max(run, SHORTEST_RUN), LONGEST_RUN)
-    results = np.empty((len(counts), band_count, len(shares), pixel_count), stack.dtype)
-    ordered = np.zeros((largest, run), stack.dtype)
-    exact = np.zeros((len(shares), len(counts), run))
-    neighbours = np.zeros((2, len(counts), run), np.int32)
-    _quantiles(stack, starts, counts, shares, stack.dtype.kind != "f", ordered, exact, neighbours, results)
+    period_count = len(counts)
+    results = np.empty((period_count, band_count, len(shares), pixel_count), stack.dtype)
+    ordered = np.zeros((largest + 2, run), stack.dtype)  # The last two rows take the values around a quantile.
+    ranks = np.zeros((period_count, len(shares), run), np.uint16)
+    fractions = np.zeros(ranks.shape)
+    exact = np.zeros((len(shares), period_count, run))
+    weights = np.zeros((period_count, run))
+    carried = np.zeros((period_count + 1, run))
+    is_integer = stack.dtype.kind != "f"
+    _quantiles(stack, starts, counts, shares, is_integer, ordered, ranks, fractions, exact, weights, carried, results)
     return results
 
 
@@ -56,18 +62,28 @@ def _quantiles(
     shares: np.ndarray,
     is_integer: bool,
     ordered: np.ndarray,
+    ranks: np.ndarray,
+    fractions: np.ndarray,
     exact: np.ndarray,
-    neighbours: np.ndarray,
+    weights: np.ndarray,
+    carried: np.ndarray,
     results: np.ndarray,
 ) -> None:
-    """Work through the pixels run by run. `ordered`, `exact` and `neighbours` are working space for one run."""
+    """Work through the pixels run by run. The arrays from `ordered` to `carried` are working space for one run.
+
+    What depends only on the counts is worked out once for all the bands.
+    """
     period_count, pixel_count = counts.shape
     run = ordered.shape[1]
     for run_number in range((pixel_count + run - 1) // run):
         first = run_number * run
         length = min(run, pixel_count - first)
+        for period in range(period_count):
+            for index in range(len(shares)):
+                _locate(counts[period, first:], shares[index], ranks[period, index], fractions[period, index], length)
         if period_count > 1:
-            _find_neighbours(counts, first, length, neighbours)
+            _weigh_gaps(counts, first, weights, carried, length)
+
         for band in range(len(stack)):
             for period in range(period_count):
                 size = starts[period + 1] - starts[period]
@@ -75,12 +91,24 @@ def _quantiles(
                     _copy(stack[band, starts[period] + rank, first:], ordered[rank], length)
                 _sort(ordered, size)
                 for index in range(len(shares)):
-                    _pick(ordered, counts[period, first:], shares[index], exact[index, period], length)
+                    _pick(ordered, size, shares[index], ranks[period, index])
+                    _blend(ordered, counts[period, first:], fractions[period, index], exact[index, period], length)
             for index in range(len(shares)):
                 if period_count > 1:
-                    _fill_gaps(exact[index], neighbours, length)
+                    _fill_gaps(exact[index], counts, first, weights, carried, length)
                 for period in range(period_count):
                     _store(exact[index, period], results[period, band, index, first:], length, is_integer)
+
+
+@helper
+def _locate(counts: np.ndarray, share: float, ranks: np.ndarray, fractions: np.ndarray, length: int) -> None:
+    """Find where a quantile lies among each pixel's sorted observations: at a rank, and a fraction on to the next."""
+    for index in range(length):
+        pixel = np.uint64(index)
+        place = max(counts[pixel] - 1.0, 0.0) * share
+        rank = np.floor(place)
+        ranks[pixel] = np.int32(rank)
+        fractions[pixel] = place - rank
 
 
 @helper
@@ -121,54 +149,111 @@ def _exchange(lows: np.ndarray, highs: np.ndarray) -> None:
 
 
 @helper
-def _pick(ordered: np.ndarray, counts: np.ndarray, share: float, values: np.ndarray, length: int) -> None:
-    """Set `values` to a quantile of each sorted column, of which only the first `counts` rows are observations."""
+def _pick(ordered: np.ndarray, size: int, share: float, ranks: np.ndarray) -> None:
+    """Put each column's value at its rank into the last row but one, and its next value into the last row.
+
+    Going through the ranks and choosing suits vector registers, as looking each one up does not.
+    """
+    lowers = ordered[len(ordered) - 2]
+    uppers = ordered[len(ordered) - 1]
+    for rank in range(min(int((size - 1) * share) + 1, size)):
+        values = ordered[rank]
+        next_values = ordered[min(rank + 1, size - 1)]
+        for index in range(len(values)):
+            pixel = np.uint64(index)
+            lower = lowers[pixel]
+            upper = uppers[pixel]
+            value = values[pixel]
+            next_value = next_values[pixel]
+            if ranks[pixel] == np.uint16(rank):
+                lower = value
+                upper = next_value
+            lowers[pixel] = lower
+            uppers[pixel] = upper
+
+
+@helper
+def _blend(ordered: np.ndarray, counts: np.ndarray, fractions: np.ndarray, values: np.ndarray, length: int) -> None:
+    """Set `values` between those that `_pick` has found, or to 0 where a pixel has no observation."""
+    lowers = ordered[len(ordered) - 2]
+    uppers = ordered[len(ordered) - 1]
     for index in range(length):
         pixel = np.uint64(index)
-        last = max(int(counts[pixel]) - 1, 0)
-        place = last * share
-        rank = int(place)
-        lower = np.float64(ordered[np.uint64(rank)][pixel])
-        upper = np.float64(ordered[np.uint64(min(rank + 1, last))][pixel])
-        value = lower + (upper - lower) * (place - rank)
+        lower = np.float64(lowers[pixel])
+        upper = np.float64(uppers[pixel])
+        fraction = fractions[pixel]
+        if fraction == 0:  # Then the next value may be a missing one.
+            upper = lower
+        value = lower + (upper - lower) * fraction
         if counts[pixel] == 0:
-            value = np.float64(0)
+            value = 0.0
         values[pixel] = value
 
 
 @helper
-def _find_neighbours(counts: np.ndarray, first: int, length: int, neighbours: np.ndarray) -> None:
-    """Find for each period and pixel the nearest periods, before and after, in which the pixel was seen.
+def _weigh_gaps(counts: np.ndarray, first: int, weights: np.ndarray, carried: np.ndarray, length: int) -> None:
+    """Find for each period how far it lies from the last in which a pixel was seen towards the next, from 0 to 1.
 
-    A period in which it was seen is its own neighbour. Where there is none on one side, the other side's stands in.
+    It is 1 if there is no such period before, and 0 if there is none after.
     """
     period_count = len(counts)
-    for pixel in range(length):
-        latest = -1
-        for period in range(period_count):
-            if counts[period, first + pixel]:
-                latest = period
-            neighbours[0, period, pixel] = latest
-        following = max(latest, 0)
-        for period in range(period_count - 1, -1, -1):
-            if counts[period, first + pixel]:
-                following = period
-            neighbours[1, period, pixel] = following
-            if neighbours[0, period, pixel] < 0:
-                neighbours[0, period, pixel] = following
+    latest = carried[0]
+    following = carried[1]
+    for index in range(length):
+        latest[np.uint64(index)] = NO_PERIOD
+        following[np.uint64(index)] = NO_PERIOD
+    for period in range(period_count):
+        for index in range(length):
+            pixel = np.uint64(index)
+            before = latest[pixel]
+            if counts[period, np.uint64(first + index)]:
+                before = period
+            latest[pixel] = before
+            weights[period, pixel] = before
+    for period in range(period_count - 1, -1, -1):
+        for index in range(length):
+            pixel = np.uint64(index)
+            before = weights[period, pixel]
+            after = following[pixel]
+            if counts[period, np.uint64(first + index)]:
+                after = period
+            following[pixel] = after
+            weight = (period - before) / max(after - before, 1.0)
+            if before == NO_PERIOD:
+                weight = 1.0
+            if after == NO_PERIOD:
+                weight = 0.0
+            weights[period, pixel] = weight
 
 
 @helper
-def _fill_gaps(values: np.ndarray, neighbours: np.ndarray, length: int) -> None:
-    """Interpolate each period's values between those of its neighbours, which leaves a seen period as it is."""
-    for period in range(len(values)):
+def _fill_gaps(
+    values: np.ndarray, counts: np.ndarray, first: int, weights: np.ndarray, carried: np.ndarray, length: int
+) -> None:
+    """Interpolate the periods in which a pixel was not seen, whose values are 0 until then."""
+    period_count = len(values)
+    for period in range(period_count):  # Row p + 1 of `carried` gets the value last seen up to period p.
+        seen = counts[period, first:]
         for index in range(length):
             pixel = np.uint64(index)
-            before = neighbours[0, period, pixel]
-            after = neighbours[1, period, pixel]
-            earlier = values[np.uint64(before), pixel]
-            later = values[np.uint64(after), pixel]
-            values[period, pixel] = earlier + (later - earlier) * (period - before) / max(after - before, 1)
+            value = values[period, pixel]
+            earlier = carried[period, pixel]
+            if (seen[pixel] != 0) | (period == 0):
+                earlier = value
+            carried[period + 1, pixel] = earlier
+
+    later_values = carried[0]
+    _copy(values[period_count - 1], later_values, length)
+    for period in range(period_count - 1, -1, -1):
+        seen = counts[period, first:]
+        for index in range(length):
+            pixel = np.uint64(index)
+            earlier = carried[period + 1, pixel]
+            later = later_values[pixel]
+            if seen[pixel]:
+                later = earlier
+            later_values[pixel] = later
+            values[period, pixel] = earlier + (later - earlier) * weights[period, pixel]
 
 
 @helper

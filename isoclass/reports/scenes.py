@@ -7,6 +7,7 @@ from isoclass.imagery.provenance import Merger
 from isoclass.reports.layout import paragraph
 from isoclass.reports.report import Section
 from isoclass.reports.table import Column, Table
+from isoclass.runtime.text import counted
 
 SCENES_NOTE = "Covered is the percentage of the area that a scene has, and clear the percentage that it has clear."
 
@@ -25,7 +26,8 @@ def scenes_sections(merger: Merger | None, sightings: Sightings | None) -> list[
     if not merger or not sightings:
         return []
     percents = _percents(merger, sightings)
-    text = f"Of the area, {percents['never_seen']:.1f}% was never seen, and {percents['seen_once']:.1f}% only once."
+    never = f"{percents['never_seen']:.1f}% ({counted(sightings.never, 'pixel')})"
+    text = f"Of the area, {never} was never seen, and {percents['seen_once']:.1f}% only once."
     if merger.period_count:
         text += f" Where it was seen, {percents['interpolated']:.1f}% of its periods are interpolated."
     return [scenes_table(merger, sightings), paragraph(f"{SCENES_NOTE} {text}")]

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from isoclass.blocks import Sightings
+from isoclass.imagery.gaps import warn_of_large_gaps
 from isoclass.imagery.nodata import stored_nodata
 from isoclass.imagery.opening import open_source
 from isoclass.imagery.source import Source
@@ -37,7 +38,7 @@ class Written:
 
     pixels: np.ndarray
     counts: np.ndarray | None
-    has_data: bool
+    valid_count: int
     sightings: Sightings | None
 
 
@@ -59,7 +60,7 @@ def composite(request: ImageRequest, out: RasterTarget, count: str | None, run: 
         run.resources.blocks.check_inputs(source.files())
 
         sightings = Sightings.none(len(merger.scenes))
-        has_data = False
+        valid_count = 0
         windows = source.windows(extra_bytes=len(source.bands) * encoding.dtype.itemsize)
         blocks = source.map(partial(_encode_block, encoding, bool(count)), "Merging", windows)
         for written, window in zip(blocks, windows):
@@ -67,9 +68,11 @@ def composite(request: ImageRequest, out: RasterTarget, count: str | None, run: 
             if count_writer and written.counts is not None:
                 count_writer.write(window, written.counts)
             sightings += written.sightings
-            has_data |= written.has_data
-        if not has_data:
+            valid_count += written.valid_count
+        if not valid_count:
             raise source.no_valid_pixel()
+        lost_to_layers = sightings.pixels - sightings.never - valid_count
+        warn_of_large_gaps(source, lost_to_layers, valid_count)
 
         writer.finish()
         if count_writer:
@@ -138,4 +141,4 @@ def _encode_block(encoding: Encoding, with_counts: bool, source: Source, window:
             counts = np.zeros(window.size, np.uint16)
         if block.hidden is not None:
             counts[block.hidden] = NOT_COUNTED
-    return Written(pixels, counts, bool(block.valid.any()), block.sightings)
+    return Written(pixels, counts, int(np.count_nonzero(block.valid)), block.sightings)

@@ -17,6 +17,7 @@ from pathlib import Path
 
 from granule import SAFE, make_granule, make_landsat
 from scenes import Recipe, band_files, odd_files
+from season import Season
 
 PEERS = [sys.executable, Path(__file__).resolve().with_name("peers.py")]
 ENVIRONMENT = dict(os.environ)  # taken now, since Dask later adds a malloc setting that slows the peers
@@ -25,6 +26,7 @@ TM = Recipe("tm", 7000, 8000)
 OLI = Recipe("oli", 7700, 7800, 7, "uint16", is_compressed=True)
 CUBE = Recipe("cube", 1000, 1000, 200, "uint16")
 HUGE = Recipe("huge", 22_136, 25_298)
+SEASON = Season("season")
 JP2_SIDE = 5490  # a quarter of a granule, whose decoding alone takes over a minute
 PRODUCT_LINES = [f"{name} --training {{stem}}.train.geojson" for name in ("mindist", "maxlik", "mixture")]
 PRODUCT_LINES += [
@@ -136,6 +138,61 @@ def products(bench: Bench) -> None:
     print("granule s  Landsat s")
     for line in PRODUCT_LINES:
         print(*(f"{bench.race(bench.ours(line, sites, each))[0]:9.2f}" for each, sites in inputs.items()), line)
+
+
+def season(bench: Bench) -> None:
+    """A median, and k-means on it, against a tuned script and odc-stac."""
+    for recipe in (SEASON, Season("small", 400, 200), Season("jp2_season", 2048, 5, is_jpeg_2000=True)):
+        items = bench.builder.submit(recipe.build).result()
+        peers = ["floor", "script"]
+        if recipe is SEASON and find_spec("odc") and find_spec("odc.stac"):
+            peers.append("odc")
+        scripts = [[sys.executable, PEERS[1].with_name("season.py"), peer, recipe.name, "peer.tif"] for peer in peers]
+        ours, floor, *theirs = bench.race(merging(bench, items), *scripts)
+        speeds = ", ".join(f"{seconds / ours:.1f} x {peer}" for peer, seconds in zip(peers[1:], theirs))
+        print(f"{recipe.name:11} {ours:6.2f} s {ours / floor:5.2f} x floor, {speeds}")
+
+
+def variations(bench: Bench) -> None:
+    """The same season by other rules, for a district, over HTTP, and written as an image."""
+    sys.path.append(str(Path(__file__).resolve().parents[1] / "helpers"))
+    from server import serving
+
+    items = bench.builder.submit(SEASON.build).result()
+    with serving(fault=lambda *_: time.sleep(0.05), is_forked=True) as server:
+        jobs = {
+            "median": merging(bench, items),
+            "percentiles": merging(bench, items, rule="percentiles"),
+            "month": merging(bench, items, rule="month"),
+            "a tenth, by --area": [*merging(bench, items), "--area", SEASON.district()],
+            "over HTTP": merging(bench, [f"{server.url}/{item}" for item in items]),
+            "composite": merging(bench, items, "composite"),
+        }
+        times = bench.race(*jobs.values())
+    for title, seconds in zip(jobs, times):
+        print(f"{title:19} {seconds:6.2f} s {seconds / times[0]:5.2f} x the median")
+    many = bench.builder.submit(Season("many", 1100, 250).build).result()
+    for memory in ("256M", "1G"):
+        seconds, peak = once([*merging(bench, many), "--memory", memory])
+        print(f"{len(many)} scenes with --memory {memory}: {seconds:.1f} s, peak {peak:.0f} MiB")
+
+
+def hosts(bench: Bench) -> None:
+    """The season's composite, on workers in network namespaces of their own."""
+    from hosts import cluster_of_hosts
+
+    job = merging(bench, bench.builder.submit(SEASON.build).result(), "composite")
+    for count in range(1, len(os.sched_getaffinity(0)) + 1):
+        with cluster_of_hosts(count) as address:
+            remote, local = bench.race([*job, "--scheduler", address], [*job, "--threads", count])
+        print(f"{count} workers: {remote:.2f} s; {count} threads: {local:.2f} s")
+
+
+def merging(bench: Bench, items: list, command: str = "kmeans", rule: str = "median") -> list:
+    words = [bench.isoclass, command, *items, "out.tif", "--composite", rule, "--overwrite"]
+    if command == "kmeans":
+        words += ["--classes", 16]
+    return words
 
 
 def forest(bench: Bench) -> None:
@@ -267,10 +324,8 @@ def writer_speed(path: str) -> float:
     return labels.size / (time.perf_counter() - began)
 
 
-SECTIONS = {
-    section.__name__: section
-    for section in (race, products, forest, commands, shapes, oddities, scaling, start, batch, cluster)
-}
+OF_ONE_SCENE = (race, products, forest, commands, shapes, oddities, scaling, start, batch, cluster)
+SECTIONS = {section.__name__: section for section in (*OF_ONE_SCENE, season, variations, hosts)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

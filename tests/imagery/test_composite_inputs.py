@@ -275,3 +275,60 @@ def test_the_two_zones_of_a_real_season_give_one_image():
     found = merged[:, top : top + expected.shape[1], left : left + expected.shape[2]]
     agree = np.isclose(found, expected, rtol=0, atol=0.501e-4, equal_nan=True).all(axis=0)
     assert agree[:40].all() or agree[-40:].all()
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["2024-01-15/june.tif", "2024-01-15/july.tif", "2024-01-15/august.tif"],
+        [f"order20240115_2023-0{month}-01.tif" for month in (6, 7, 8)],
+        ["ndvi_2023_10m_a.tif", "ndvi_2023_10m_b.tif", "ndvi_2023_10m_c.tif"],
+    ],
+)
+def test_images_that_share_a_date_by_accident_are_not_one_observation(names):
+    os.mkdir("2024-01-15")
+    for name, offset in zip(names, (900, 0, 200)):
+        write(name, PIXELS + offset)
+    run("composite", *names, "out.tif")
+    assert np.array_equal(read("out.tif"), PIXELS + 200)
+    assert "no date of its own" in refusal("composite", *names, "no.tif", "--composite", "month")
+
+
+def test_earlier_results_and_notes_among_the_scenes_are_set_aside():
+    names = [write(f"2023-06-0{day}.tif", PIXELS + 100 * day) for day in (1, 2, 3)]
+    run("composite", names[0], "first.tif", "--count", "seen.tif")
+    run("kmeans", names[0], "map.tif")
+    Path("README.md").write_text("June")
+    run("composite", *names, "first.tif", "seen.tif", "map.tif", "README.md", "OUT=first.tif", "--overwrite")
+    assert np.array_equal(read("first.tif"), PIXELS + 200)
+    assert "looks like the last input" in refusal("composite", *names, "--overwrite")
+
+
+def test_a_mask_for_each_scene_adds_to_its_own_cloud_band():
+    scl = np.full((1, 20, 30), 4, "u2")
+    scl[:, :5] = 9
+    write("a.tif", np.concatenate([PIXELS, scl]), ["B4", "B8", "SCL"])
+    write("a_ok.tif", np.tile(np.arange(30) > 9, (20, 1)).astype("u1"))
+    run("composite", "a.tif", "out.tif", "--mask", "{stem}_ok.tif", "--count", "seen.tif")
+    assert read("seen.tif").sum() == 15 * 20
+
+
+def test_exports_of_unlike_sensors_need_their_units():
+    names = [write(name, PIXELS, ["red", "nir"]) for name in ("S2A_20230601.tif", "LC08_190028_20230602.tif")]
+    assert "-a_scale" in refusal("composite", *names, "out.tif")
+
+
+@pytest.mark.parametrize("change", ["cut", "thinned", "sorted", "unlinked"])
+def test_a_cube_lies_where_its_coordinates_say_and_not_its_stale_transform(change):
+    cube, _, _ = made_cube()
+    mapping = {"spatial_ref": rasterio.CRS.from_epsg(32618).to_wkt(), "GeoTransform": f"{WEST} 30 0 {NORTH} 0 -30"}
+    cube = cube[["red"]].assign_coords(spatial_ref=((), 0, mapping))
+    if change != "unlinked":
+        cube["red"].attrs["grid_mapping"] = "spatial_ref"
+    cuts = {"cut": {"x": slice(10, 20), "y": slice(5, 15)}, "thinned": {"x": slice(0, 30, 2), "y": slice(0, 20, 2)}}
+    cube = cube.isel(cuts.get(change, {}))
+    saved = cube.sortby("y") if change == "sorted" else cube
+    run("composite", as_netcdf(saved, "cube.nc"), "out.tif")
+    assert_rounds_to(read("out.tif")[0], cube["red"].median("time"))
+    with rasterio.open("out.tif") as image:
+        assert image.xy(1, 1) == (cube.x[1], cube.y[1]) and image.crs == "EPSG:32618"

@@ -164,6 +164,7 @@ def test_a_model_applies_to_another_year_with_no_further_option(method, rule):
         assert image.tags()["ISOCLASS_DATE"].startswith("2024-03-12 2024-04-12")
 
 
+@pytest.mark.filterwarnings("ignore:.*training pixels a class")
 def test_signatures_carry_over_between_scenes_and_written_composites():
     run("composite", *crops(2023), "2023.tif", "--composite", "month")
     run("train", "2023.tif", "model.json", "--training", sites())

@@ -141,8 +141,16 @@ def merging(case):
 
 
 def pasting(case):
-    target = np.zeros((case.bands, 3, case.count + 2), case.pixels.dtype)
-    pieces.paste(case.pixels[:, None], case.valid[None], target, 1, 2)
+    stack = np.zeros((case.bands, 2, 3, case.count + 2), case.pixels.dtype)
+    pieces.paste(np.stack([case.pixels * 0, case.pixels], axis=1), 1, case.valid[None], stack, 1, (1, 2))
+
+
+def warping(case):
+    rows, columns = np.indices((3, 70))
+    runs, is_inside = pieces.find_runs(columns - 2.5, rows + columns / 50, (1, 0, 60, 4))
+    planes = np.resize(case.pixels, (2, 240))
+    expected = planes[:, ((rows + columns // 50) * 60 + columns - 4)[is_inside]]
+    assert np.array_equal(pieces.gather(planes, runs, 210)[:, is_inside.ravel()], expected)
 
 
 TABLE = {
@@ -164,7 +172,7 @@ TABLE = {
     "linear._stretch": lambda c: linear.stretch(c.pixels, c.valid, c.scales, c.scales * 90),
     "mixture._probabilities mixture._spread mixture._choose mixture._join mixture._correct": mixing,
     "pieces._convert": lambda c: pieces.convert(c.pixels, c.scales, -50 * c.scales, np.dtype(np.uint8)),
-    "pieces._gather": lambda c: pieces.gather(c.pixels, c.random.integers(0, c.count, (3, 5), np.uint32)),
+    "pieces._find_runs pieces._gather": warping,
     "pieces._paste": pasting,
     "pixels._accumulate": lambda c: moving.undo_differences(np.repeat(c.pixels, 3, 1), 1 + c.bands % 2 * 2),
     "pixels._resample": resampling,

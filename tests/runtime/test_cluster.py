@@ -17,8 +17,22 @@ import psutil
 import pytest
 from classifiers import CLASSIFIERS, arguments, shore_with_a_hole
 from distributed import Client
+from series import MASKS, made_season
 from server import serving
-from support import SHORE, classify, peak_mib, populations, read, refusal, run, start, write
+from support import (
+    SHORE,
+    classify,
+    peak_mib,
+    populations,
+    read,
+    refusal,
+    report,
+    run,
+    square,
+    start,
+    write,
+    write_sites,
+)
 
 DASK = Path(sys.executable).with_name("dask")
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -56,6 +70,17 @@ def client(tmp_path_factory):
 
 def on(client):
     return ["--scheduler", client.scheduler.address]
+
+
+def test_a_composite_is_the_same_on_workers(client):
+    names, _, _ = made_season([0, 20, 40, 70], (2, 300, 40), compress="deflate")
+    area = write_sites("area.geojson", [(square(5, 5, 30, 280), {})])
+    words = ["--composite", "month", *MASKS, "--area", area, "--memory", "300K", "--overwrite"]
+    for command in "composite", "kmeans":
+        expected = report(command, *names, "out.tif", *words)
+        pixels = read("out.tif")
+        assert report(command, *names, "out.tif", *words, *on(client)) == expected
+        assert np.array_equal(read("out.tif"), pixels)
 
 
 def until(condition):

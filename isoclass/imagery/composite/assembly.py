@@ -25,7 +25,6 @@ from isoclass.io.raster.grid import Grid, apply, is_on_a_globe, reproject
 from isoclass.io.raster.layout import MEMORY_PARTS, Lattice
 from isoclass.io.raster.tile_store import TileStore
 from isoclass.io.raster.window import Window
-from isoclass.io.request import ImageRequest
 from isoclass.records import record
 from isoclass.runtime.parallel import Resources
 
@@ -42,7 +41,6 @@ HALO_MARGIN = 32  # pixels around the part to be mapped that share its cells, fo
 class Parts:
     """All that has been settled about a composite."""
 
-    request: ImageRequest
     listed: Sequence[Scene]  # all that were given
     used: Sequence[Scene]  # in the order of time
     spare: dict[Scene, Grid]  # those that miss the area, and about where they lie
@@ -151,7 +149,7 @@ def _provenance(parts: Parts, observation_count: int) -> Provenance:
         dates = dates_text(season.dates or (min(days), max(days)))
     merger = Merger(season.rule, dates, len(season.periods), scenes, observation_count, _shared_nodata(parts))
 
-    inputs = sorted(file.path for file in parts.request.inputs) or [scene.name for scene in parts.used]
+    inputs = dict.fromkeys(scene.input_name for scene in parts.used)
     products = tuple(product for source in parts.sources for product in source.provenance.products)
     units = dict.fromkeys(words for source in parts.sources for words in source.provenance.units)
     return Provenance(tuple(inputs), products, tuple(units), merger=merger)

@@ -21,8 +21,7 @@ from isoclass.records import record
 from isoclass.runtime.parallel import Threads
 
 FASTEST_STACK_BYTES = 8 << 20  # stays in the processor's cache
-FEWEST_STRIP_PIXELS = 1 << 16  # With many dates these hide the cost of a call for each, if memory allows them.
-CELLS_SHARE = 0.6  # Finished cells go to disk once this share of the budget is in use, to leave the rest to pieces.
+FEWEST_STRIP_PIXELS = 1 << 17  # With many dates these hide the cost of a call for each, if memory allows them.
 SPARE_ROWS = 2  # of passing cells, for the blocks that are smaller than a cell and for their halos
 THREADS_PER_CELL = 4  # With more threads than this, further cells are made at the same time.
 
@@ -69,6 +68,7 @@ class Cells:
         self._under_way: set[Window] = set()
         self._made: set[Window] = set()
         self._kept: dict[Window, list[Strip]] = {}
+        self._in_memory: list[Strip] = []  # the kept strips that may not have been moved to disk
         self._passing: dict[Window, list[Strip]] = {}  # the oldest first
         self._is_closed = False
         store.tiles[self] = self
@@ -86,12 +86,10 @@ class Cells:
 
     def shed(self) -> None:
         """Move kept cells out of memory until the store is within its budget. The caller holds the store's lock."""
-        for strips in self._kept.values():
-            for strip in strips:
-                if not self._store.is_over_budget:
-                    return
-                strip.pixels.spill()
-                strip.counts.spill()
+        while self._store.is_over_budget and self._in_memory:
+            strip = self._in_memory.pop()
+            strip.pixels.spill()
+            strip.counts.spill()
 
     def close(self) -> None:
         """Stop the threads, and let go of the cells."""
@@ -99,6 +97,7 @@ class Cells:
         self._threads.close()
         with self._store.lock:
             self._kept.clear()
+            self._in_memory.clear()
             self._passing.clear()
 
     def _hold(self, cell: Window, strips: list[Strip], keep: bool, is_used_up: bool) -> None:
@@ -108,7 +107,9 @@ class Cells:
             self._under_way.discard(cell)
             self._passing.pop(cell, None)
             if keep and store.may_keep and not store.is_file_half_full:
-                self._kept[cell] = strips
+                if cell not in self._kept:
+                    self._kept[cell] = strips
+                    self._in_memory += strips
             elif cell not in self._kept and (keep or not is_used_up):
                 self._passing[cell] = strips
             while len(self._passing) > SPARE_ROWS * self._work.lattice.across + 1:
@@ -158,8 +159,8 @@ class Cells:
         if merged.sightings.pixels:
             row, column = divmod(int(is_counted.argmax()), window.width)
             first_counted = Window(window.left + column, window.top + row, 1, 1)
-        pixels = Held(merged.pixels, self._store, CELLS_SHARE)
-        counts = Held(merged.counts, self._store, CELLS_SHARE)
+        pixels = Held(merged.pixels, self._store, is_soon_used=False)
+        counts = Held(merged.counts, self._store, is_soon_used=False)
         return Strip(window, pixels, counts, merged.sightings, first_counted)
 
     def _counted(self, window: Window) -> np.ndarray:

@@ -25,8 +25,8 @@ from isoclass.imagery.scene_names import Listed
 from isoclass.imagery.source import Source
 from isoclass.io.dates import Moment, find_date
 from isoclass.io.raster.cubes.variables import variables_of
-from isoclass.io.raster.dataset import Raster
 from isoclass.io.raster.grid import Grid, common_grid
+from isoclass.io.raster.lineage import KIND_TAG, LIST_TAGS
 from isoclass.io.raster.tile_store import TileStore
 from isoclass.io.raster.window import Bounds
 from isoclass.io.remote import is_remote
@@ -36,6 +36,7 @@ from isoclass.runtime.parallel import Resources
 # In the order in which they are trusted. TIFF's own DateTime says only when a file was written.
 DATE_TAGS = ("acquisitiondatetime", "acquisition_time", "acquisition_date", "date_acquired", "sensing_time", "datetime")
 INDICES = ("vv", "vh", "hh", "hv", "ndvi", "evi", "savi", "ndwi", "mndwi", "ndmi", "nbr", "ndsi")
+_LANDSAT_NAME = re.compile(r"_\d{6}_\d{8}_\d{8}_")
 FOOTPRINT_MARGIN = 0.01  # degrees, since catalogues simplify their outlines
 FOOTPRINT_PIXELS = 100  # along each side of the grid that stands for a footprint
 
@@ -103,7 +104,30 @@ def scenes_in(file: Input, request: ImageRequest) -> list[Scene]:
         return [FileScene(inputs.only(bands, file.path), request, listed, moment)]
     _refuse_undated_cube(file.path, inputs.plain_bands)
     named = _with_lone_band_named(inputs.plain_bands, file.path)
-    return [FileScene(inputs.only(named, file.path), request, listed, _moment_of(file.path, inputs.rasters[0]))]
+    return [_image_scene(inputs.only(named, file.path), request, listed)]
+
+
+def _image_scene(inputs: Inputs, request: ImageRequest, listed: Listed) -> Scene:
+    """Return the scene of an image file. Its date comes from its tags, or else its name, or else that of its folder."""
+    raster = inputs.rasters[0]
+    with raster.dataset() as dataset:
+        tags = dataset.tags() | dataset.tags(ns="IMAGERY") | dataset.tags(ns="ENVI")
+    by_key = {key.lower(): value for key, value in tags.items()}
+    folder, name = os.path.split(raster.name.partition("?")[0])
+    by_tag = find_date(" ".join(by_key.get(key, "") for key in DATE_TAGS))
+    by_name = find_date(name)
+    dated = by_tag or by_name or find_date(os.path.basename(folder))
+
+    scene = FileScene(inputs, request, listed, None)
+    scene.is_result = KIND_TAG in tags or LIST_TAGS["composite"] in tags
+    if not dated:
+        return scene
+    scene.moment = dated.moment
+    # A product's name goes on to the day of its processing. Any other second date may be the one that is meant.
+    has_second_date = by_name and find_date(by_name.rest) and not dated.moment.clock and not _LANDSAT_NAME.search(name)
+    if not by_tag and (has_second_date or not by_name):
+        scene.doubtful_date_key = (dated.moment.day, inputs.plain_bands[0].source.grid.identity)
+    return scene
 
 
 def _product_scene(product: Product, path: str, request: ImageRequest) -> Scene:
@@ -143,19 +167,6 @@ def _with_lone_band_named(bands: Sequence[Band], path: str) -> Sequence[Band]:
     if len(bands) > 1 or bands[0].info.name or len(indices) != 1:
         return bands
     return [replace(bands[0], info=replace(BandInfo.named(indices[0]), units=bands[0].info.units))]
-
-
-def _moment_of(path: str, raster: Raster) -> Moment | None:
-    """Return when an image was taken, by its tags, or else by its name, or else by that of its folder."""
-    with raster.dataset() as dataset:
-        tags = dataset.tags() | dataset.tags(ns="IMAGERY") | dataset.tags(ns="ENVI")
-    tags = {key.lower(): value for key, value in tags.items()}
-    folder, name = os.path.split(re.sub(r"\?.*", "", raster.name))
-    for text in (*(tags.get(key, "") for key in DATE_TAGS), os.path.basename(path), name, os.path.basename(folder)):
-        dated = find_date(text)
-        if dated:
-            return dated.moment
-    return None
 
 
 def _as_grid(footprint: Bounds | None) -> Grid | None:

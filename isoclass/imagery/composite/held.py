@@ -11,11 +11,11 @@ class Held:
 
     _memory = 0  # the bytes that it has taken from the budget
 
-    def __init__(self, values: np.ndarray, store: TileStore, share: float = 1) -> None:
-        """Hold the values in memory if no more than this `share` of the budget is then in use."""
+    def __init__(self, values: np.ndarray, store: TileStore, is_soon_used: bool = True) -> None:
+        """Hold the values. If they are soon to be used, what is kept for a later pass leaves memory to make room."""
         self._store = store
         self._values: np.ndarray | Spilled = values
-        if store.take(values.nbytes, overdraft=share - 1):
+        if store.take(values.nbytes) or (is_soon_used and store.take_from_kept(values.nbytes)):
             self._memory = values.nbytes
         else:
             self.spill()
@@ -29,6 +29,13 @@ class Held:
         if isinstance(values, Spilled):
             return values.rows(rows)
         return values[:, rows]
+
+    def around(self, rows: slice) -> tuple[np.ndarray, int]:
+        """Return a contiguous array that has these rows of every plane, and the row at which they begin in it."""
+        values = self._values
+        if isinstance(values, Spilled):
+            return values.rows(rows), 0
+        return values, rows.start
 
     def spill(self) -> None:
         """Move the values out of memory, if they are there."""

@@ -1,6 +1,7 @@
 """List the scenes that a request names, and part its masks into those of each scene and those of the whole."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,8 +12,10 @@ from isoclass.imagery.composite.scene import Scene
 from isoclass.imagery.masks.sense import says_cloud
 from isoclass.imagery.masks.user import with_own_rules
 from isoclass.imagery.naming import stem_of
+from isoclass.imagery.provenance import joint_name
 from isoclass.imagery.quality import quality_layer
 from isoclass.imagery.scene_names import is_pattern, without_masks
+from isoclass.imagery.sensors import may_be_product
 from isoclass.io.arguments import as_list
 from isoclass.io.gdal_names import gdal_name
 from isoclass.io.remote import is_remote
@@ -22,6 +25,7 @@ from isoclass.runtime import journal
 from isoclass.runtime.parallel import CONNECTIONS, map_with_messages
 
 SIDECARS = (".aux.xml", ".ovr", ".msk", ".hdr", ".tfw", ".prj", ".j2w")
+DOCUMENTS = (".md", ".txt", ".pdf", ".html", ".log", ".csv")
 
 
 def list_scenes(request: ImageRequest, threads: int) -> list[Scene]:
@@ -39,7 +43,29 @@ def list_scenes(request: ImageRequest, threads: int) -> list[Scene]:
         by_input = map_with_messages(partial(scenes_in, request=own), files, threads)
     scenes = [scene for scenes in by_input for scene in scenes]
     _check_count(len(scenes))
+    _drop_shared_dates(scenes)
     return sorted(scenes, key=lambda scene: scene.sort_key)
+
+
+def without_results(scenes: list[Scene]) -> list[Scene]:
+    """Return the scenes without the composites and maps of earlier runs, unless there is nothing else."""
+    raw = [scene for scene in scenes if not scene.is_result]
+    if not raw or len(raw) == len(scenes):
+        return scenes
+    names = [scene.name for scene in scenes if scene.is_result]
+    journal.note(f"set aside as made by isoclass from other scenes: {joint_name(names)}")
+    return raw
+
+
+def _drop_shared_dates(scenes: Sequence[Scene]) -> None:
+    """Take their date from images of one grid that share a doubtful one, such as the day of their download.
+
+    They would otherwise pass for the tiles of one observation.
+    """
+    counts = Counter(scene.doubtful_date_key for scene in scenes)
+    for scene in scenes:
+        if scene.doubtful_date_key and counts[scene.doubtful_date_key] > 1:
+            scene.moment = None
 
 
 def share_out_masks(
@@ -73,7 +99,7 @@ def _scene_files(request: ImageRequest) -> list[Input]:
     distinct = {(os.path.realpath(gdal_name(file.path)), file.bands): file for file in request.inputs}
     patterns = [mask.path for mask in request.masks if is_pattern(mask.path)]
     paths = without_masks([file.path for file in distinct.values()], patterns)
-    paths = _without_sidecars(paths)
+    paths = _without_documents(_without_sidecars(paths))
     stems = {os.path.splitext(file.path)[0] for file in request.inputs}
     layers = [path for path in paths if _quality_ending(path, stems)]
     if layers and not patterns and not request.keep_clouds:
@@ -99,6 +125,16 @@ def _without_sidecars(paths: Sequence[str]) -> list[str]:
         if not endings or path[: -len(endings[0])] not in owners:
             kept.append(path)
     return kept
+
+
+def _without_documents(paths: Sequence[str]) -> list[str]:
+    """Return the paths without those of notes and tables, which often lie among downloads."""
+    documents = [path for path in paths if path.lower().endswith(DOCUMENTS) and not may_be_product(path)]
+    documents = [path for path in documents if os.path.isfile(path)]
+    if not documents or len(documents) == len(paths):
+        return list(paths)
+    journal.note(f"set aside as no image: {joint_name(documents)}")
+    return [path for path in paths if path not in documents]
 
 
 def _quality_ending(path: str, stems: set[str]) -> str | None:

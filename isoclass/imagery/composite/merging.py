@@ -44,10 +44,12 @@ def merge(window: Window, pieces: Sequence[tuple[Member, Piece]], plan: Plan, is
     periods = {member.observation: member.period for member, piece in pieces if piece.pixels}
     layers = {observation: layer for layer, observation in enumerate(sorted(periods))}
     shape = (window.height, window.width)
-    stack = np.full((plan.band_count, len(layers), *shape), missing_value(plan.dtype), plan.dtype)
+    stack = np.empty((plan.band_count, len(layers), *shape), plan.dtype)
+    stack[:] = np.full(window.width, missing_value(plan.dtype), plan.dtype)  # Rows are copied faster than one value.
     seen = np.zeros((len(layers), *shape), bool)
     covered = np.zeros(plan.row_count, np.int64)
     clear = np.zeros(plan.row_count, np.int64)
+    counts_all = is_counted.all()
 
     for member, piece in reversed(pieces):
         part = piece.window.intersection(window)
@@ -57,11 +59,16 @@ def merge(window: Window, pieces: Sequence[tuple[Member, Piece]], plan: Plan, is
         is_clear = states == CLEAR
         if piece.pixels:
             layer = layers[member.observation]
-            paste(piece.pixels.rows(rows), is_clear, stack[:, layer], part.top - window.top, part.left - window.left)
+            pixels, first_row = piece.pixels.around(rows)
+            paste(pixels, first_row, is_clear, stack, layer, (part.top - window.top, part.left - window.left))
             seen[layer][in_window] |= is_clear
-        if member.row is not None:
-            covered[member.row] += np.count_nonzero(states * is_counted[in_window])
-            clear[member.row] += np.count_nonzero(is_clear & is_counted[in_window])
+        if member.row is None:
+            continue
+        if not counts_all:
+            states = states * is_counted[in_window]
+            is_clear = states == CLEAR
+        covered[member.row] += np.count_nonzero(states)
+        clear[member.row] += np.count_nonzero(is_clear)
 
     starts = np.searchsorted(sorted(periods.values()), np.arange(plan.period_count + 1))
     counts = _counts_by_period(seen.reshape(len(layers), window.size), starts)

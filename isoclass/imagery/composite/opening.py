@@ -11,7 +11,7 @@ from isoclass.errors import FileError
 from isoclass.imagery.composite.assembly import Parts, assemble
 from isoclass.imagery.composite.common_bands import bands_behind, common_bands
 from isoclass.imagery.composite.common_grid import grid_over, refuse_unmeant
-from isoclass.imagery.composite.listing import list_scenes, share_out_masks
+from isoclass.imagery.composite.listing import list_scenes, share_out_masks, without_results
 from isoclass.imagery.composite.recipe import are_scenes_for, with_recipe_of
 from isoclass.imagery.composite.scene import Scene
 from isoclass.imagery.composite.season import Season, season_of, within_dates
@@ -23,7 +23,7 @@ from isoclass.imagery.wrappers.cropped import requested_window
 from isoclass.imagery.wrappers.masked import Masked
 from isoclass.io.raster.grid import Grid
 from isoclass.io.raster.placement import Placement
-from isoclass.io.raster.tile_store import TileStore
+from isoclass.io.raster.tile_store import PassingStore, TileStore
 from isoclass.io.request import ImageRequest
 from isoclass.runtime import journal
 from isoclass.runtime.parallel import CONNECTIONS, Resources, map_with_messages
@@ -32,7 +32,7 @@ from isoclass.runtime.text import counted
 if TYPE_CHECKING:
     from isoclass.imagery.area import Area
 
-SCENE_TILES_SHARE = 1 / 6  # of the store's budget, for tiles that several blocks of a scene share
+SCENE_TILES_SHARE = 1 / 4  # of the store's budget, for tiles that several blocks of a scene share
 
 
 def open_composite(
@@ -52,6 +52,7 @@ def open_composite(
     listed = list_scenes(request, threads)
     if stored and not request.composite and not are_scenes_for(stored, listed):
         return None
+    listed = without_results(listed)
     if stored:
         request = with_recipe_of(stored, request, listed)
     rule = request.composite
@@ -64,7 +65,7 @@ def open_composite(
     near = _reaching({scene: scene.footprint for scene in scenes}, area, like)
     shared_masks = share_out_masks(request.masks, near, scenes)
     wanted = _wanted_bands(near, rule, stored)
-    scene_store = store.share(SCENE_TILES_SHARE, may_keep=False)
+    scene_store = PassingStore(store, SCENE_TILES_SHARE)
     open_scene = partial(_open_scene, wanted, Resources.serial(resources.memory), scene_store)
     if any(scene.is_on_servers for scene in near):
         threads = CONNECTIONS
@@ -88,7 +89,7 @@ def open_composite(
     counting: list[Mask] = list(masks)
     if area:
         counting.append(area.mask_on(grid))
-    parts = Parts(request, listed, used, spare, opened, open_scene, season, bands, dtype, grid, focus, counting)
+    parts = Parts(listed, used, spare, opened, open_scene, season, bands, dtype, grid, focus, counting)
     composite = assemble(parts, resources, (store, scene_store))
     season.tell_of_empty_periods(used)
     if stored:

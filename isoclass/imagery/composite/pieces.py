@@ -13,7 +13,7 @@ from isoclass.io.raster.layout import Lattice
 from isoclass.io.raster.placement import Placement
 from isoclass.io.raster.tile_store import TileStore
 from isoclass.io.raster.window import Window
-from isoclass.kernels.pieces import CLEAR, gather
+from isoclass.kernels.pieces import CLEAR, find_runs, gather
 from isoclass.records import record
 
 LEAST_BLOCK_PIXELS = 1 << 18  # These hide the cost of a call.
@@ -37,13 +37,14 @@ class Cut:
 
     window: Window
     in_block: Window | None  # the part of the block, if the two grids match pixel for pixel
-    positions: np.ndarray | None = None  # in the block's scan order, otherwise
+    runs: np.ndarray | None = None  # of pixels that follow each other in both, otherwise
     is_inside: np.ndarray | None = None  # where the block has a pixel at all; None is everywhere
 
     def of(self, planes: np.ndarray) -> np.ndarray:
         """Return the piece of a block's (planes, rows, columns)."""
-        if self.positions is not None:
-            return gather(planes.reshape(len(planes), -1), self.positions)
+        if self.runs is not None:
+            piece = gather(planes.reshape(len(planes), -1), self.runs, self.window.size)
+            return piece.reshape(len(planes), self.window.height, self.window.width)
         assert self.in_block
         rows, columns = self.in_block.ranges
         return np.ascontiguousarray(planes[:, slice(*rows), slice(*columns)])
@@ -88,10 +89,10 @@ class Layout:
             return None
         if self.shift:
             return Cut(window, window.moved(*self.shift).moved(-block.left, -block.top))
-        positions, is_inside = self._placement.positions_in(block, window)
-        if not is_inside.any():
+        runs, is_inside = find_runs(*self._placement.places(window), block)
+        if not len(runs):
             return None
-        return Cut(window, None, positions, is_inside)
+        return Cut(window, None, runs, is_inside)
 
 
 def cut_pieces(block: Block, shape: Window, cuts: Sequence[Cut], store: TileStore) -> list[Piece | None]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from isoclass.bands.matching import StoredBands
-from isoclass.bands.summary import MEDIAN
+from isoclass.bands.summary import MEDIAN, Dates
 from isoclass.errors import FileError, UsageError
 from isoclass.imagery.composite.common_bands import bands_behind
 from isoclass.imagery.composite.scene import Scene
@@ -37,12 +37,27 @@ def with_recipe_of(stored: StoredBands, request: ImageRequest, scenes: Sequence[
     if not summaries:
         return request
     if len(summaries) < len(stored.bands):
-        raise UsageError(f"{stored.source} was trained with further layers on its composite; give them by `with_`")
+        raise UsageError(
+            f"{stored.source} was trained with further layers on its composite; open the scenes with them, by `with_`"
+        )
     rule = summaries[0].rule
     if request.composite not in (None, rule):
         raise UsageError(f"{stored.source} was trained on `composite={rule}`; drop `composite`, or train anew")
     ends = [day for summary in summaries for day in summary.dates or ()]
-    if request.dates or not ends:
+    if not ends:
         return replace(request, composite=rule)
-    dates = same_dates_in_their_year(rule, (min(ends), max(ends)), scenes, stored.source)
+    trained = (min(ends), max(ends))
+    if request.dates:
+        dates = _without_leap_day(rule, request.dates, trained)
+    else:
+        dates = same_dates_in_their_year(rule, trained, scenes, stored.source)
     return replace(request, composite=rule, dates=dates)
+
+
+def _without_leap_day(rule: str, dates: Dates, trained: Dates) -> Dates:
+    """Return the dates one day shorter, if a leap day would give them one more period of days than a model has."""
+    first, last = dates
+    excess = (last - first) - (trained[1] - trained[0])
+    if rule.endswith("d") and excess.days == 1:
+        return first, last - excess
+    return dates

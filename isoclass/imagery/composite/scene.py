@@ -44,6 +44,8 @@ class Scene(ABC):
     footprint: Grid | None = None  # in degrees, if its metadata tells where it lies
     listed: Listed | None = None  # by which patterns find its other files
     is_on_servers = False
+    is_result = False  # whether isoclass made it, as a composite or a map
+    doubtful_date_key: object = None  # Scenes that share this have one grid, and a date that may not be their own.
     nodata_values: tuple[float | None, ...] = (None,)  # of its bands, once it is open
 
     def __init__(self, name: str, available: Sequence[AnyBand], request: ImageRequest) -> None:
@@ -62,6 +64,13 @@ class Scene(ABC):
         if self.moment is None:
             return ""
         return self.moment.day.isoformat()
+
+    @property
+    def input_name(self) -> str:
+        """The input that it is, or that it is one scene of."""
+        if self.listed:
+            return self.listed.paths[0]
+        return self.name
 
     @property
     def title(self) -> str:
@@ -85,7 +94,10 @@ class Scene(ABC):
         usual = [band for band in self.available if band.is_usual and band not in mask_bands]
         measurements = [band for band in usual if not _is_quality_layer(band)]
         if not measurements:
-            raise FileError(f"{self.name} is a quality layer, and no scene; leave it out, or give it to `mask`")
+            raise FileError(
+                f"{self.name} is a quality layer, and no scene; if it is a file of a product, name the products' "
+                "folders in place of their files, and otherwise leave it out, or give it to `mask`"
+            )
         return measurements
 
     def matched_bands(self, wanted: StoredBands) -> tuple[list[AnyBand], bool]:
@@ -142,7 +154,7 @@ class Scene(ABC):
         return [replace(mask, path=self.mask_path(mask.path)) for mask in files]
 
     def _mask_bands(self) -> list[tuple[StoredBand, MaskRequest]]:
-        """Return the scene's own bands that mask it: those that the user named, or else those of a known coding."""
+        """Return the scene's own bands that mask it: those that the user named, and those of a known coding."""
         named = []
         for mask in self.request.masks:
             band = self.band_called(mask.path)
@@ -150,15 +162,16 @@ class Scene(ABC):
                 raise self._unknown_coding(band)
             if band:
                 named.append((band, mask))
-        if self.request.masks or self.request.keep_clouds:
+        if self.request.keep_clouds:
             return named
 
-        layers = [band for band in self.available if _is_quality_layer(band)]
+        named_bands = [band for band, _ in named]
+        layers = [band for band in self.available if _is_quality_layer(band) and band not in named_bands]
         known = [(band, MaskRequest(band.info.name or "")) for band in layers if _has_known_coding(band)]
         about_cloud = [band for band in layers if _may_mark_cloud(band)]
-        if about_cloud and not known:
+        if about_cloud and not known and not self.request.masks:
             raise self._unknown_coding(about_cloud[0])
-        return known
+        return named + known
 
     def _unknown_coding(self, band: StoredBand) -> FileError:
         return FileError(

@@ -141,8 +141,8 @@ def _require_dates(scenes: Sequence[Scene], consequence: str) -> None:
     for scene in scenes:
         if scene.moment is None:
             raise FileError(
-                f"{scene.name} has no date in its metadata or its name, so {consequence}; "
-                "put one in its name, as 2023-06-01, or merge all the scenes by median or percentiles"
+                f"{scene.name} has no date of its own in its metadata or its name, so {consequence}; "
+                "begin its name with one, as 2023-06-01, or merge all the scenes by median or percentiles"
             )
 
 

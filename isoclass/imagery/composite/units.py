@@ -13,6 +13,12 @@ from isoclass.imagery.window_pixels import common_dtype
 
 OVERHANG = 0.05  # of a type's range. What is so near the end of a scene's own range is no measurement, and is clipped.
 _LEVEL = re.compile(r"(?<![a-z0-9])(?:MSI)?L([12])(?:A|C|TP|GT|GS|SP|SR)(?![a-z0-9])", re.IGNORECASE)
+# Products that store reflectance as unlike whole numbers, by the patterns of their names.
+_ENCODINGS = {
+    "Landsat": r"L[COTE]0[4-9]_",
+    "Sentinel-2": r"S2[A-D]_(?!.*_N0[4-9]\d\d_)",
+    "Sentinel-2 from baseline 4 on": r"S2[A-D]_.*_N0[4-9]\d\d_",
+}
 
 
 def common_units(
@@ -24,6 +30,7 @@ def common_units(
     """
     _refuse_mixed_levels(sources, titles)
     _refuse_unknown_units(sources)
+    _refuse_unlike_numbers(sources, titles)
     own_dtypes = [source.dtype for source in sources]
     by_band = [_declared_units(sources, row) for row in range(len(bands))]
     dtype = common_dtype(own_dtypes)
@@ -125,3 +132,20 @@ def _refuse_unknown_units(sources: Sequence[Source]) -> None:
                 "declares its units, so their numbers may not be comparable; "
                 "convert them to one type and scale, with gdal_translate"
             )
+
+
+def _refuse_unlike_numbers(sources: Sequence[Source], titles: Sequence[str]) -> None:
+    """Refuse images of whole numbers without units, if their names show that they are from unlike products."""
+    by_encoding = {}
+    for source, title in zip(sources, titles):
+        if source.dtype.kind == "f" or source.bands[0].units:
+            continue
+        for encoding, pattern in _ENCODINGS.items():
+            if re.search(pattern, title):
+                by_encoding[encoding] = source.name
+    if len(by_encoding) > 1:
+        (encoding, name), (other_encoding, other_name), *_ = by_encoding.items()
+        raise FileError(
+            f"{name} is of {encoding} and {other_name} of {other_encoding}, whose numbers mean different things, and "
+            "neither declares its units; declare their scales and offsets, as gdal_translate -a_scale and -a_offset do"
+        )

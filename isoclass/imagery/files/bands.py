@@ -15,10 +15,10 @@ from isoclass.errors import FileError
 from isoclass.imagery.naming import describe_band, stem_of
 from isoclass.imagery.quality import QualityLayer, quality_layer
 from isoclass.imagery.stored import StoredBand
-from isoclass.io.raster.dataset import Raster
+from isoclass.io.raster.dataset import CUBE_DRIVERS, Raster
 from isoclass.io.raster.formats import QUANTITY_TAG
 from isoclass.io.raster.grid import Grid
-from isoclass.limits import MAX_BANDS
+from isoclass.limits import MAX_STORED_BANDS
 from isoclass.records import keyword_record
 from isoclass.runtime import journal
 
@@ -59,8 +59,10 @@ class Band(StoredBand):
 def read_bands(raster: Raster) -> list[Band]:
     """Return the bands of a file, apart from any alpha."""
     with raster.dataset() as dataset:
-        if dataset.count > MAX_BANDS:
-            raise FileError(f"{raster.path} has {dataset.count} bands, and the limit is {MAX_BANDS}; cut it down first")
+        if dataset.count > MAX_STORED_BANDS:
+            raise FileError(
+                f"{raster.path} has {dataset.count} bands, and the limit is {MAX_STORED_BANDS}; cut it down first"
+            )
         file = _describe_file(raster, dataset)
         indexes = [index for index in dataset.indexes if index not in file.alphas]
         stem = stem_of(raster.path)
@@ -72,7 +74,7 @@ def read_bands(raster: Raster) -> list[Band]:
         dtypes = dataset.dtypes
         scales = dataset.scales
         offsets = dataset.offsets
-        nodata_values = dataset.nodatavals
+        nodata_values = _nodata_values(dataset)
         mask_flags = dataset.mask_flag_enums
         interpretations = dataset.colorinterp
 
@@ -171,6 +173,15 @@ def _bad_indexes(dataset: Any) -> set[int]:
         return set()
     flags = re.findall(r"[\d.]+", dataset.tags(ns="ENVI").get("bbl", ""))
     return {index for index, flag in enumerate(flags, 1) if not flag.strip("0.")}
+
+
+def _nodata_values(dataset: Any) -> Sequence[float | None]:
+    """Return each band's nodata value. odc-stac saves that of a cube under a name that GDAL does not know."""
+    if dataset.nodata is None and dataset.driver in CUBE_DRIVERS:
+        tags = dataset.tags() | dataset.tags(1)
+        with suppress(KeyError, ValueError):
+            return [float(tags["nodata"])] * dataset.count
+    return dataset.nodatavals
 
 
 def _band_tags(dataset: Any, index: int) -> dict[str, str]:

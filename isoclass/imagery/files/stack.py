@@ -243,10 +243,10 @@ def _from_gdal(read: _Read, window: Window, target: np.ndarray | None = None) ->
     """
     file = read.file
     indexes = list(read.indexes)
-    with file.raster.dataset() as dataset:
-        if read.is_mask:
+    if read.is_mask:
+        with file.raster.dataset() as dataset:
             return dataset.read_masks(indexes, window=window.ranges)
-        dtype = dataset.dtypes[indexes[0] - 1]
+    dtype = file.raster.dtypes[indexes[0] - 1]
     if target is not None and target.dtype != dtype:
         target = None
     can_read_as_stored = file.raster.is_direct and file.is_interleaved and len(indexes) == file.count

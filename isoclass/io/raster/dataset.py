@@ -85,6 +85,11 @@ class Raster:
                 verify_zipped(dataset.files)
             self.deflated = Deflated.of(path, self.name, dataset)
             self.whole = Window(0, 0, dataset.width, dataset.height)
+            self.dtypes: tuple[str, ...] = dataset.dtypes
+            self._is_vrt = dataset.driver == "VRT"
+            self._other_files: set[str] = set()  # its sidecars and sources
+            if not self.is_remote and not self._is_in_product:
+                self._other_files = set(dataset.files) - {self.name}
             self._vrt_sources = vrt_sources(dataset)
             self.is_direct = _may_be_read_directly(dataset)
             if dataset.driver in CUBE_DRIVERS and not is_behind_vrt:
@@ -96,11 +101,12 @@ class Raster:
         if self._view:
             with self.dataset() as view:  # Its axes may be in another order.
                 self.whole = Window(0, 0, view.width, view.height)
+                self.dtypes = view.dtypes
 
     @contextmanager
     def dataset(self) -> Iterator[Any]:
         """Lend a rasterio dataset that no other thread is using, and turn its failures into FileError."""
-        with self._watching_server():
+        with self.watching_server():
             dataset = self._idle_handles.take()
             if dataset is None:
                 dataset = self._open()
@@ -129,12 +135,9 @@ class Raster:
             return {self._served}
         if self._view:
             return {self.path, local_file(self.name)}
-        with self.dataset() as dataset:
-            others = set(dataset.files) - {self.name}
-            is_vrt = dataset.driver == "VRT"
-        names = {self.name, *others}
-        if is_vrt:
-            for name in sorted(others):
+        names = {self.name, *self._other_files}
+        if self._is_vrt:
+            for name in sorted(self._other_files):
                 names |= _files_of_source(name)
         return {self.path, *map(local_file, names)}
 
@@ -142,7 +145,7 @@ class Raster:
         """Close the handles that are not in use. Reading again opens new ones."""
         self._idle_handles.close()
 
-    def _watching_server(self) -> AbstractContextManager[None]:
+    def watching_server(self) -> AbstractContextManager[None]:
         """Return a context that turns a server's failures into FileError. For a local file it does nothing."""
         if self._served:
             return remote.every_request_answered(self._served)
@@ -151,8 +154,8 @@ class Raster:
     def _verify(self, indexes: Sequence[int], window: Window) -> None:
         """Test the checksums of the DEFLATE blocks under a window, in this file or in the sources of this VRT."""
         if self.deflated:
-            with self.dataset() as dataset:
-                self.deflated.verify(dataset, indexes, window)
+            with self.watching_server():
+                self.deflated.verify(indexes, window)
         for index in indexes:
             for source in self._vrt_sources.get(index, ()):
                 bounds = source.bounds_behind(window)

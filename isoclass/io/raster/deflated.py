@@ -1,7 +1,10 @@
 """Decode the tiles or strips of a DEFLATE TIFF in half of GDAL's time, and test their checksums, which GDAL skips."""
 
+import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -9,7 +12,7 @@ import numpy as np
 
 from isoclass.errors import FileError
 from isoclass.io.raster.byte_ranges import read_cached, read_range, vsi_name
-from isoclass.io.raster.tiff_tags import Tag, TiffTags, block_byte_range
+from isoclass.io.raster.tiff_tags import Tag, TiffTags
 from isoclass.io.raster.window import Window
 from isoclass.kernels.pixels import deinterleave, undo_differences
 
@@ -43,6 +46,7 @@ class StoredBlock(NamedTuple):
         return self.stop - self.start
 
 
+Lender = Callable[[], AbstractContextManager[Any]]
 Fetched = list[tuple[StoredBlock, np.ndarray]]  # blocks with their compressed bytes
 
 
@@ -62,6 +66,9 @@ class Deflated:
         block_rows = tags.number(Tag.TILE_HEIGHT, default=strip_rows)
         block_columns = tags.number(Tag.TILE_WIDTH, default=width)
         self.block_shape = (block_rows, block_columns)
+        self._blocks_down = math.ceil(height / block_rows)
+        self._blocks_across = math.ceil(width / block_columns)
+        self._tags = tags
         self.samples = 1  # the bands in a block
         if tags.number(Tag.PLANAR_CONFIGURATION, PIXEL_BY_PIXEL) == PIXEL_BY_PIXEL:
             self.samples = tags.number(Tag.SAMPLES_PER_PIXEL, 1)
@@ -73,6 +80,8 @@ class Deflated:
             and tags.number(Tag.PHOTOMETRIC) in PLAIN_PHOTOMETRICS
             and self._predictor in (NO_PREDICTOR, HORIZONTAL_PREDICTOR, FLOAT_PREDICTOR)
         )
+        # Files that agree in these are decoded by the very same steps.
+        self.layout = (self.block_shape, self.samples, self._dtype, self._is_swapped, self._predictor, self.can_decode)
         self.is_trusted = False
         self._sound: set[int] = set()  # the starts of the blocks whose checksums have passed
         self._last_blank = (b"", b"")  # the compressed and the inflated bytes of a blank block
@@ -95,8 +104,12 @@ class Deflated:
         except OSError:
             return None
 
-    def blocks(self, dataset: Any, indexes: Sequence[int], window: Window) -> list[StoredBlock]:
-        """Return the blocks of these bands under a window. Those that a sparse file leaves out have no bytes."""
+    def blocks(self, indexes: Sequence[int], window: Window) -> list[StoredBlock]:
+        """Return the blocks of these bands under a window. Those that a sparse file leaves out have no bytes.
+
+        Raise OSError if the file does not list them.
+        """
+        starts, sizes = self._starts_and_sizes
         rows, columns = self.block_shape
         if self.samples == 1:
             bands = sorted(set(indexes))
@@ -106,9 +119,21 @@ class Deflated:
         lefts = range(window.left - window.left % columns, window.right, columns)
         blocks = []
         for band, top, left in product(bands, tops, lefts):
-            start, stop = block_byte_range(dataset, band, top // rows, left // columns)
-            blocks.append(StoredBlock(start, stop, band, Window(left, top, columns, rows)))
+            number = ((band - 1) * self._blocks_down + top // rows) * self._blocks_across + left // columns
+            if number >= min(len(starts), len(sizes)):
+                raise OSError("the file lists too few blocks")
+            start = int(starts[number])
+            blocks.append(StoredBlock(start, start + int(sizes[number]), band, Window(left, top, columns, rows)))
         return blocks
+
+    @cached_property
+    def _starts_and_sizes(self) -> tuple[np.ndarray, np.ndarray]:
+        """Where the file's blocks lie. Asking GDAL would mean opening the file again, which many scenes make costly."""
+        tags = self._tags
+        starts = tags.numbers(Tag.TILE_OFFSETS)
+        if len(starts):
+            return starts, tags.numbers(Tag.TILE_BYTE_COUNTS)
+        return tags.numbers(Tag.STRIP_OFFSETS), tags.numbers(Tag.STRIP_BYTE_COUNTS)
 
     def fetch(self, blocks: Sequence[StoredBlock], via_cache: bool) -> Fetched:
         """Return each block with its compressed bytes, reading neighbours together. Raise OSError if one has none.
@@ -126,24 +151,28 @@ class Deflated:
                 fetched.append((block, content[block.start - run_start : block.stop - run_start]))
         return fetched
 
-    def verify(self, dataset: Any, indexes: Sequence[int], window: Window) -> None:
+    def verify(self, indexes: Sequence[int], window: Window) -> None:
         """Test the checksums of the blocks under a window, each only once."""
-        blocks = self.blocks(dataset, indexes, window)
-        untested = [block for block in blocks if block.size and block.start not in self._sound]
         try:
+            blocks = self.blocks(indexes, window)
+            untested = [block for block in blocks if block.size and block.start not in self._sound]
             fetched = self.fetch(untested, via_cache=True)
         except OSError:  # GDAL will say why
             return
         for block, content in fetched:
             self._inflate(block, content, self._new_block())
 
-    def decode(self, dataset: Any, fetched: Fetched, indexes: list[int], window: Window, target: np.ndarray) -> bool:
-        """Fill `target` with a window of whole blocks, or return False if that must be left to GDAL."""
+    def decode(self, lend: Lender, fetched: Fetched, indexes: list[int], window: Window, target: np.ndarray) -> bool:
+        """Fill `target` with a window of whole blocks, or return False if that must be left to GDAL.
+
+        `lend` provides GDAL's dataset, which is needed only until this reader is trusted.
+        """
         for block, content in fetched:
             if not self._decode_block(block, content, indexes, window, target):
                 return False
         if not self.is_trusted:
-            self._compare_with_gdal(dataset, [block for block, _ in fetched], indexes, window, target)
+            with lend() as dataset:
+                self._compare_with_gdal(dataset, [block for block, _ in fetched], indexes, window, target)
         return self.is_trusted and self.can_decode
 
     def _decode_block(

@@ -119,16 +119,12 @@ class Placement:
         needed = Window(columns.start, rows.start, columns.length, rows.length)
         return Lookup(needed, rows.indices, columns.indices, covered)
 
-    def positions_in(self, block: Window, window: Window) -> tuple[np.ndarray, np.ndarray]:
-        """Return the position, in a block of the source, under each pixel of a window, and whether there is one."""
+    def places(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
+        """Return the source's column and row, before they are rounded down, under each pixel of a window."""
         columns, rows = self._centres_in_source(window)
-        columns = np.floor(self.source.wrapped(columns) + SNAP)
-        rows = np.floor(rows + SNAP)
         if rows.ndim == 1:
-            rows = rows[:, None]
-        is_inside = block.holds(rows, columns)
-        positions = (rows - block.top) * block.width + (columns - block.left)
-        return np.where(is_inside, positions, 0).astype(np.uint32), is_inside
+            columns, rows = np.meshgrid(columns, rows)
+        return self.source.wrapped(columns) + SNAP, rows + SNAP
 
     def overlaps(self) -> bool:
         """Return whether the source covers any of the target, judged by points spread over each."""
@@ -195,8 +191,11 @@ def _interpolate_rows(values: np.ndarray, knots: np.ndarray, places: np.ndarray)
     before = np.searchsorted(knots, places, side="right") - 1
     before = np.clip(before, 0, len(knots) - 2)
     share = (places - knots[before]) / (knots[before + 1] - knots[before])
-    steps = np.diff(values, axis=0)
-    return values[before] + steps[before] * share[:, None]
+    values = np.ascontiguousarray(values)
+    interpolated = np.diff(values, axis=0)[before]
+    interpolated *= share[:, None]
+    interpolated += values[before]
+    return interpolated
 
 
 def _knots_around(places: np.ndarray) -> np.ndarray:

@@ -4,11 +4,14 @@ import struct
 from enum import IntEnum
 from typing import Any
 
+import numpy as np
+
 from isoclass.io.raster.byte_ranges import read_cached
 
 BIG_TIFF = 43  # its version number
 BYTE_ORDERS = {b"II": "<", b"MM": ">"}  # by the mark with which a file begins
 MOST_TAGS = 4096
+MOST_NUMBERS = 1 << 24
 MOST_TEXT_BYTES = 1 << 28
 INTEGER_FORMS = {1: "B", 3: "H", 4: "I", 6: "b", 8: "h", 9: "i", 16: "Q", 17: "q"}  # by TIFF's number for the type
 
@@ -22,12 +25,16 @@ class Tag(IntEnum):
     COMPRESSION = 259
     PHOTOMETRIC = 262
     FILL_ORDER = 266
+    STRIP_OFFSETS = 273
     SAMPLES_PER_PIXEL = 277
     ROWS_PER_STRIP = 278
+    STRIP_BYTE_COUNTS = 279
     PLANAR_CONFIGURATION = 284
     PREDICTOR = 317
     TILE_WIDTH = 322
     TILE_HEIGHT = 323
+    TILE_OFFSETS = 324
+    TILE_BYTE_COUNTS = 325
     GDAL_METADATA = 42112
 
 
@@ -70,6 +77,19 @@ class TiffTags:
         if length * struct.calcsize(form) <= len(field):
             return struct.unpack_from(form, field)[0]
         return self._number_at(self._offset_in(field), INTEGER_FORMS[kind])
+
+    def numbers(self, tag: Tag) -> np.ndarray:
+        """Return all the values of a tag of integers, or none if the file lacks it."""
+        if tag not in self._entries:
+            return np.empty(0, int)
+        kind, length, field = self._entries[tag]
+        if kind not in INTEGER_FORMS or length > MOST_NUMBERS:
+            raise OSError(f"{self._gdal_name} has no usable integers in its tag {tag}")
+        dtype = np.dtype(self.byte_order + INTEGER_FORMS[kind])
+        size = length * dtype.itemsize
+        if size > len(field):
+            field = self._read(self._offset_in(field), size)
+        return np.frombuffer(field, dtype, length)
 
     def text(self, tag: Tag) -> bytes:
         """Return a tag of text, which is empty if the file lacks it."""

@@ -24,8 +24,7 @@ class TileDecoder:
             self.dtype = np.dtype(np.uint8)
             self._deflated = None
         else:
-            with raster.dataset() as dataset:
-                self.dtype = np.dtype(dataset.dtypes[indexes[0] - 1])
+            self.dtype = np.dtype(raster.dtypes[indexes[0] - 1])
             self._deflated = raster.deflated
         self.pixel_bytes = len(indexes) * self.dtype.itemsize
         # Our reader is trusted once a tile of it has equalled GDAL's. This is held while one from a server is compared.
@@ -55,7 +54,7 @@ class TileDecoder:
         if isinstance(prefetched, np.ndarray):
             target[:] = prefetched
             return target
-        if prefetched and self._is_untried():
+        if self._is_untried() and prefetched:
             with self._trial:  # Wait until the comparison with GDAL has ended.
                 pass
         with self._store.room_to_decode(target.nbytes):
@@ -70,24 +69,31 @@ class TileDecoder:
         return self.raster.read(self.indexes, window, target)
 
     def _is_untried(self) -> bool:
-        """Return whether the file has our own DEFLATE reader, and that has not yet been found to agree with GDAL."""
-        return self._deflated is not None and not self._deflated.is_trusted
+        """Return whether the file has our own DEFLATE reader, and that has yet to agree with GDAL on such a file."""
+        deflated = self._deflated
+        if deflated is None:
+            return False
+        if deflated.layout in self._store.trusted_layouts:
+            deflated.is_trusted = True
+        return not deflated.is_trusted
 
     def _stored_blocks(self, tile: Window, via_cache: bool = False) -> Fetched | None:
         """Return the compressed blocks of a tile, or None if it must be left to GDAL."""
         if self._deflated is None or not self._deflated.can_decode:
             return None
-        with self.raster.dataset() as dataset:
-            blocks = self._deflated.blocks(dataset, self.indexes, tile)
         try:
+            with self.raster.watching_server():
+                blocks = self._deflated.blocks(self.indexes, tile)
             return self._deflated.fetch(blocks, via_cache)
         except OSError:  # GDAL will read them, or say why it cannot.
             return None
 
     def _from_blocks(self, tile: Window, blocks: Fetched | None, target: np.ndarray) -> np.ndarray:
         """Fill `target` from a tile's compressed blocks, or through GDAL if there are none or our reader declines."""
-        if self._deflated and blocks:
-            with self.raster.dataset() as dataset:
-                if self._deflated.decode(dataset, blocks, self.indexes, tile, target):
+        deflated = self._deflated
+        if deflated and blocks:
+            with self.raster.watching_server():  # A file that is replaced meanwhile looks damaged.
+                if deflated.decode(self.raster.dataset, blocks, self.indexes, tile, target):
+                    self._store.trusted_layouts.add(deflated.layout)
                     return target
         return self.read_through_gdal(tile, target)

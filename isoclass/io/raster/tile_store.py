@@ -59,6 +59,7 @@ class TileStore:
         self.budget = budget
         self.may_keep = may_keep  # whether tiles may stay for a later pass
         self.tiles: dict[Any, Any] = {}  # each set of tiles that draws on the budget
+        self.trusted_layouts: set[object] = set()  # of the TIFFs that our reader has been seen to decode as GDAL does
         self.lock = threading.RLock()
         self.used = 0
         self._large_decoding = threading.Lock()
@@ -83,12 +84,6 @@ class TileStore:
         """Whether the temporary file has taken half of the room that it may take, or can take no more."""
         return 2 * self._file_size >= self._file_limit
 
-    def share(self, share: float, may_keep: bool) -> "TileStore":
-        """Give up a share of the budget to a new store, whose tiles then cannot crowd out this one's."""
-        other = TileStore(share * self.budget, may_keep)
-        self.budget -= other.budget
-        return other
-
     def take(self, size: int, overdraft: float = 0) -> bool:
         """Count some memory as used if it fits, and return whether it did.
 
@@ -98,6 +93,15 @@ class TileStore:
             if self.used + size > self.budget * (1 + overdraft):
                 return False
             self.used += size
+            return True
+
+    def take_from_kept(self, size: int) -> bool:
+        """Count some memory as used if it fits once kept tiles have left memory, and return whether it did."""
+        with self.lock:
+            self.reserve(size)
+            if self.is_over_budget:
+                self.used -= size
+                return False
             return True
 
     def give_back(self, size: int) -> None:
@@ -182,3 +186,30 @@ class TileStore:
         folder = os.environ.get("TMPDIR") or "/tmp"
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
         self._file_limit = min(self._file_limit, shutil.disk_usage(folder).free // 2)
+
+
+class PassingStore(TileStore):
+    """A store that keeps nothing for later passes, and may use only a share of another's budget.
+
+    It serves the many scenes of a composite, whose tiles would otherwise crowd out all else.
+    """
+
+    def __init__(self, whole: TileStore, share: float) -> None:
+        super().__init__(share * whole.budget, may_keep=False)
+        self._whole = whole
+        self._share = share
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PassingStore, (self._whole, self._share)
+
+    def take(self, size: int, overdraft: float = 0) -> bool:
+        """Count some memory as used, here and in the whole, if it fits this store's share."""
+        if not super().take(size, overdraft):
+            return False
+        self._whole.reserve(size)
+        return True
+
+    def give_back(self, size: int) -> None:
+        """Count some memory as free again, here and in the whole."""
+        super().give_back(size)
+        self._whole.give_back(size)

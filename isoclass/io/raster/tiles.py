@@ -74,6 +74,8 @@ class Tiles:
             if tiles == [window]:
                 return self._rows_of(window, window, keep)
             target = self._decoder.new_array(window)
+        elif tiles == [window] and not keep and self._decode_into(window, target):
+            return target
         for tile in tiles:
             part = window.intersection(tile)
             _, columns = part.slices_in(tile)
@@ -179,6 +181,14 @@ class Tiles:
             if is_used_up and not keep:
                 return self._decoder.decode(tile, prefetched, self._decoder.new_array(tile))
             return self._decode_and_hold(tile, prefetched, keep, is_used_up)
+
+    def _decode_into(self, tile: Window, target: np.ndarray) -> bool:
+        """Decode a tile that is used up at once straight into its target, unless it is held or of another type."""
+        with self._lock_of(tile):
+            if self._is_held(tile) or target.dtype != self._decoder.dtype:
+                return False
+            self._decoder.decode(tile, self._prefetched.pop(tile, None), target)
+            return True
 
     def _keep_if_passing(self, tile: Window) -> None:
         """Turn a passing tile into a kept one, unless the store is over its budget."""

@@ -63,6 +63,11 @@ def store(array: np.ndarray, start: int, value: Lanes) -> None:
     array[start : start + count] = np.broadcast_to(value, LANES)[:count]
 
 
+def copy_lanes(source: np.ndarray, origin: int, target: np.ndarray, start: int) -> None:
+    """Copy LANES values from one 1-D array to another of the same type. All must lie inside both."""
+    target[start + np.arange(LANES)] = source[origin + np.arange(LANES)]
+
+
 def row(tile: np.ndarray, index: int) -> Lanes:
     """Return a row of a tile."""
     return tile[index].copy()

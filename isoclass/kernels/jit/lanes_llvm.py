@@ -258,6 +258,12 @@ def _peek(builder: Any, array: Array, start: Any) -> Any:
     return builder.load(array.pointer(builder, start), align=4)
 
 
+@define(lanes.copy_lanes, types.none, types.Array, types.Integer, types.Array, types.Integer)
+def _copy_lanes(builder: Any, source: Array, origin: Any, target: Array, start: Any) -> None:
+    values = builder.load(source.pointer(builder, origin), align=1)
+    builder.store(values, target.pointer(builder, start), align=1)
+
+
 @define(lanes.set_row, types.none, types.Array, types.Integer, VALUES)
 def _set_row(builder: Any, tile: Array, index: Any, value: Any) -> None:
     builder.store(value, tile.row_pointer(builder, index), align=4)

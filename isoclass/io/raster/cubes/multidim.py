@@ -19,7 +19,7 @@ class ArrayFile:
     def __init__(self, handle: int) -> None:
         self._handle = handle
         self.arrays: dict[str, Description] = {}
-        self._list_arrays(self._describe(), "/")
+        self._list_arrays(self._describe("-arrayoption", "SHOW_ZERO_DIM=YES"), "/")  # as a grid mapping is
 
     def values(self, array: str) -> list[Any]:
         """Return the values of an array of one dimension, unpacked by its scale and offset."""

@@ -6,6 +6,7 @@ wrong, a VRT shows the array the right way round.
 
 import os
 import re
+from contextlib import suppress
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -14,11 +15,11 @@ from rasterio.crs import CRS
 
 from isoclass.errors import FileError
 from isoclass.io.raster.byte_ranges import vsi_name
-from isoclass.io.raster.cubes.axes import Axis, Role, axes_of, image_axes
+from isoclass.io.raster.cubes.axes import UNEVENNESS, Axis, Role, axes_of, image_axes
 from isoclass.io.raster.cubes.band_names import band_names, subject_of
-from isoclass.io.raster.cubes.multidim import ArrayFile, open_arrays
+from isoclass.io.raster.cubes.multidim import ArrayFile, Description, open_arrays
 from isoclass.io.raster.cubes.view import Plane, cube_view
-from isoclass.limits import MAX_BANDS
+from isoclass.limits import MAX_STORED_BANDS
 
 # As in NETCDF:"cube.nc":red, or ZARR:cube.zarr:/red:0 for the first slice.
 _SUBDATASET = re.compile(
@@ -61,7 +62,7 @@ def read_cube(path: str, dataset: Any) -> Cube:
             array_name = _full_name(file, given_name, file_name)
             array = file.arrays[array_name]
             axes = axes_of(file, array)
-            crs = dataset.crs or _mapped_crs(file, array_name)
+            mapping = _grid_mapping(file, array_name)
     except OSError as error:
         if dataset.count == 1:
             return Cube()
@@ -81,6 +82,7 @@ def read_cube(path: str, dataset: Any) -> Cube:
 
     has_undated_steps = any(axis.is_time and axis.size > 1 and not axis.labels() for axis in band_axes)
 
+    crs = dataset.crs or _crs(mapping, rows, columns)
     orientation = _orientation(dataset, axes, rows, columns, crs)
     is_unsigned = _is_marked_unsigned(dataset)
     gdal_missed_crs = bool(crs) and not dataset.crs
@@ -108,8 +110,8 @@ def _band_places(path: str, band_axes: list[Axis], slice_indexes: tuple[int, ...
     """Return each band's indexes along the band axes. Only those that begin with `slice_indexes` are included."""
     ranges = [range(axis.size) for axis in band_axes]
     places = [place for place in product(*ranges) if place[: len(slice_indexes)] == slice_indexes]
-    if len(places) > MAX_BANDS:
-        raise FileError(f"{path} has {len(places)} bands, and the limit is {MAX_BANDS}; cut it down first")
+    if len(places) > MAX_STORED_BANDS:
+        raise FileError(f"{path} has {len(places)} bands, and the limit is {MAX_STORED_BANDS}; cut it down first")
     return places
 
 
@@ -117,6 +119,8 @@ def _orientation(dataset: Any, axes: list[Axis], rows: Axis, columns: Axis, crs:
     """Return how the array lies on the ground, and whether GDAL has that right."""
     gdal_has_axes = axes[-2:] == [rows, columns] and dataset.shape == (rows.size, columns.size)
     gdal_has_grid = gdal_has_axes and not dataset.transform.is_identity
+    if gdal_has_grid and _has_stale_transform(dataset, rows, columns, crs):
+        gdal_has_grid = False
     gdal_flips = dataset.driver == "netCDF"  # by its convention, where the file does not tell
     if gdal_has_grid:
         transform = dataset.transform
@@ -133,6 +137,22 @@ def _orientation(dataset: Any, axes: list[Axis], rows: Axis, columns: Axis, crs:
 
     is_right_without_grid = gdal_has_axes and not transform and is_flipped == gdal_flips
     return _Orientation(transform, is_flipped, is_as_gdal_reads=gdal_has_grid or is_right_without_grid)
+
+
+def _has_stale_transform(dataset: Any, rows: Axis, columns: Axis, crs: CRS | None) -> bool:
+    """Return whether GDAL has taken a saved transform that the coordinates belie, as after a cut or a sort."""
+    tags = dataset.tags()
+    if "NC_GLOBAL#GDAL" in tags or not any(key.endswith("#GeoTransform") for key in tags):
+        return False
+    own = _transform(rows, columns, crs)
+    saved = dataset.transform
+    if own is None or not saved.is_rectilinear or columns.unit.startswith(("rad", "pixel")):
+        return False
+    are_indexes = columns.step() == 1 and 0 <= columns.values[0] <= 1
+    if are_indexes:
+        return False
+    is_bottom_up = rows.values[-1] > rows.values[0]
+    return is_bottom_up or not own.almost_equals(saved, UNEVENNESS * abs(saved.a))
 
 
 def _unknown_axes(path: str, cause: str) -> FileError:
@@ -158,15 +178,24 @@ def _full_name(file: ArrayFile, name: str, file_name: str) -> str:
     raise OSError("GDAL does not list it among the file's arrays")
 
 
-def _mapped_crs(file: ArrayFile, array_name: str) -> CRS | None:
-    """Return the CRS of the array's grid mapping, which only GDAL's driver for netCDF looks for."""
-    mapping = file.arrays[array_name].get("attributes", {}).get("grid_mapping")
+def _grid_mapping(file: ArrayFile, array_name: str) -> Description:
+    """Return the attributes of the array's grid mapping, which only GDAL's driver for netCDF looks for.
+
+    Arithmetic in xarray drops the link to it, and leaves it under the name that rioxarray and odc-geo give it.
+    """
+    mapping = file.arrays[array_name].get("attributes", {}).get("grid_mapping", "spatial_ref")
     group, _, _ = array_name.rpartition("/")
-    attributes = file.arrays.get(f"{group}/{mapping}", {}).get("attributes", {})
-    try:
-        return CRS.from_user_input(attributes.get("crs_wkt") or attributes["spatial_ref"])
-    except (KeyError, ValueError):
-        return None
+    return file.arrays.get(f"{group}/{mapping}", {}).get("attributes", {})
+
+
+def _crs(mapping: Description, rows: Axis, columns: Axis) -> CRS | None:
+    """Return the CRS of a grid mapping. Without one, axes of latitude and longitude are taken to be in WGS 84."""
+    with suppress(KeyError, ValueError):
+        return CRS.from_user_input(mapping.get("crs_wkt") or mapping["spatial_ref"])
+    are_degrees = rows.name.lower() in ("lat", "latitude") and columns.name.lower() in ("lon", "longitude")
+    if are_degrees and rows.step() and columns.step():
+        return CRS.from_epsg(4326)
+    return None
 
 
 def _transform(rows: Axis, columns: Axis, crs: CRS | None) -> Affine | None:
