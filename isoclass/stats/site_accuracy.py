@@ -27,6 +27,11 @@ class SiteTally:
         """Return the confusion matrix, whose rows are the given classes and whose columns are the true ones."""
         return self.pixels.T @ self._is_member()
 
+    def effective_sites(self) -> float:
+        """Return how many sites of one size would tell as much as these (after Kish)."""
+        sizes = self.pixels.sum(axis=1)
+        return float(sizes.sum() ** 2 / (sizes**2).sum())
+
     def merit(self) -> float:
         """Return the overall accuracy plus the mean F1 score."""
         return float(_merit(*(counts.sum(axis=0) for counts in self._counts())))
@@ -46,8 +51,7 @@ class SiteTally:
         It is Wilson's, for as many independent pixels as would give the sites' variance (after Korn and Graubard).
         It is wider where a few large sites hold most of the pixels, since that variance is then itself uncertain.
         """
-        sizes = self.pixels.sum(axis=1)
-        accuracy = min(np.trace(self.matrix()) / sizes.sum(), 1)
+        accuracy = min(np.trace(self.matrix()) / self.pixels.sum(), 1)
         site_count = len(self.members)
         # One site more, that went the other way, would move the accuracy by about this. It keeps the interval open
         # where a few sites happen to agree.
@@ -55,8 +59,7 @@ class SiteTally:
         variance = standard_error(self.accuracies_without_each()) ** 2 + (one_site / 2) ** 2
         moderated = (1 - one_site) * accuracy + one_site / 2
         effective_count = moderated * (1 - moderated) / variance
-        effective_sites = sizes.sum() ** 2 / (sizes**2).sum()
-        return _wilson_interval(accuracy, effective_count, _student_95(effective_sites))
+        return _wilson_interval(accuracy, effective_count, _student_95(self.effective_sites()))
 
     def _is_member(self) -> np.ndarray:
         class_count = self.pixels.shape[1] - 1

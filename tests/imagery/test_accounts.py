@@ -105,9 +105,9 @@ def test_a_mixture_of_many_classes_stays_small(monkeypatch):
     rows, columns = np.indices((80, 96)) // 4
     truth = (24 * rows + columns) % 254
     pixels = random.uniform(0, 100, (3, 254))[:, truth] + random.random((3, 80, 96))
-    isoclass.Mixture(context=3).fit(pixels[:, :8, :8], truth[:8, :8] + 1)  # Compiling has its own peak.
+    isoclass.Mixture().fit(pixels[:, :8, :8], truth[:8, :8] + 1)  # Compiling has its own peak.
     tracemalloc.start()
-    isoclass.Mixture(context=3).fit(pixels, truth + 1)
+    isoclass.Mixture().fit(pixels, truth + 1)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < available_cores() * (50 << 20) + (50 << 20)

@@ -17,7 +17,11 @@ COST_OF_PENALTY_STEP = 0.015
 COST_OF_CONTEXT_ROUND = 1e-3
 NEAR_EQUAL = 0.01  # A setting that is this far behind the best counts 1 / e as much in their blend.
 LEAST_TEXTURE_GAIN = 5e-3  # It has to be worth its time.
-TEXTURE_STANDARD_ERRORS = 0.25  # The gain must also be this many times its own standard error.
+# Texture's gain must also be some standard errors: SITES_FOR_ONE_ERROR over the effective sites, within these bounds.
+# With few sites, texture can learn where they lie instead of what they are, and the error is itself a poor guess.
+SITES_FOR_ONE_ERROR = 12
+FEWEST_ERRORS = 0.5
+MOST_ERRORS = 2
 
 
 def shares_of_settings(settings: Sequence[Setting], tallies: Iterable[SiteTally], needs_texture: bool) -> np.ndarray:
@@ -37,7 +41,7 @@ def shares_of_settings(settings: Sequence[Setting], tallies: Iterable[SiteTally]
     elif has_texture.any():
         gain = texture_merits.max() - plain_merits.max()
         gains_without_each = without_each_site[texture_merits.argmax()] - without_each_site[plain_merits.argmax()]
-        if gain > LEAST_TEXTURE_GAIN and gain > TEXTURE_STANDARD_ERRORS * standard_error(gains_without_each):
+        if gain > LEAST_TEXTURE_GAIN and gain > _errors_needed(tally) * standard_error(gains_without_each):
             merits = texture_merits
     shares = np.exp((merits - merits.max()) / NEAR_EQUAL)
     return shares / shares.sum()
@@ -49,7 +53,8 @@ def blend(settings: Sequence[Setting], shares: np.ndarray) -> Setting:
     To take only the best would let one more site tip a near tie, and so change the whole map.
     """
     log_penalty = shares @ np.log([setting.penalty for setting in settings])
-    log_factors = shares @ np.log([np.maximum(setting.factors, np.finfo(float).tiny) for setting in settings])
+    factors = np.array([setting.factors for setting in settings])
+    log_factors = shares @ np.log(np.maximum(factors, np.finfo(float).tiny))
     penalty = float(f"{math.exp(log_penalty):.3g}")
     return replace(settings[int(shares.argmax())], penalty=penalty, factors=np.exp(log_factors))
 
@@ -61,6 +66,11 @@ def vote(labels: np.ndarray, shares: np.ndarray) -> np.ndarray:
     for setting_labels, share in zip(labels, shares):
         votes[pixels, setting_labels] += share
     return votes.argmax(axis=1)
+
+
+def _errors_needed(tally: SiteTally) -> float:
+    """Return how many standard errors make a gain on these sites clear."""
+    return float(np.clip(SITES_FOR_ONE_ERROR / tally.effective_sites(), FEWEST_ERRORS, MOST_ERRORS))
 
 
 def _cost(setting: Setting) -> float:

@@ -88,8 +88,8 @@ class Fitter:
         penalties.append(setting.penalty)
         texture = None
         if self._recipe and setting.has_texture:
-            texture = Texture(self._recipe, self._fit(self._measures, penalties)[-1])
-        subclasses = self._fit(self._sample, penalties)[-1]
+            texture = Texture(self._recipe, self._fit(self._measures, penalties, heeds_spots=True)[-1])
+        subclasses = self._fit(self._sample, penalties, heeds_spots=True)[-1]
         return FittedMixture(self._signatures.ids, subclasses, setting.factors, setting.context, texture)
 
     def _shares_without(
@@ -107,14 +107,16 @@ class Fitter:
         return shares_of_settings(settings, tallies, self._needs_texture)
 
     def _fit_without(self, folds: Folds, left_out: tuple[int, ...]) -> FoldFit:
+        """Fit to the other folds. Spots get no extra weight here, so that corrections do not unsettle the choice."""
         is_kept = ~np.isin(folds.of_pixels, left_out)
         of_texture = None
         if self._recipe:
             of_texture = self._fit(self._measures.take(is_kept), PENALTIES)[-1]
         return FoldFit(left_out, self._fit(self._sample.take(is_kept), PENALTIES), of_texture)
 
-    def _fit(self, sample: SiteSample, penalties: Sequence[float]) -> list[Subclasses]:
-        return fit_subclasses(self._source, sample, fitted_shares(self._signatures), self._subclasses, penalties)
+    def _fit(self, sample: SiteSample, penalties: Sequence[float], heeds_spots: bool = False) -> list[Subclasses]:
+        shares = fitted_shares(self._signatures)
+        return fit_subclasses(self._source, sample, shares, self._subclasses, penalties, heeds_spots)
 
 
 def _factors_to_try(signatures: Signatures, priors: np.ndarray | None) -> list[np.ndarray]:

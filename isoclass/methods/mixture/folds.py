@@ -82,11 +82,14 @@ def _groups_to_leave_out(sample: SiteSample, member: int, image_width: int, fold
     the class, it is cut into a group for each fold.
     """
     indexes = np.flatnonzero(sample.members == member)
-    _, sites = np.unique(sample.sites[indexes], return_inverse=True)
-    in_sites = np.split(indexes[np.argsort(sites, kind="stable")], np.cumsum(np.bincount(sites))[:-1])
+    indexes = indexes[np.argsort(sample.sites[indexes], kind="stable")]
+    site_starts = np.flatnonzero(np.diff(sample.sites[indexes])) + 1
+    in_sites = np.split(indexes, site_starts)
     largest, *others = sorted(in_sites, key=lambda site: (-_size(sample, site), site[0]))
 
-    is_alone = not others or (sample.is_spot[others[0][0]] and not sample.is_spot[largest[0]])
+    is_alone = not others
+    if others and not sample.is_spot[largest].any():
+        is_alone = sample.is_spot[others[0]].all()  # Then the smaller ones are spots too.
     dominates = len(largest) > LARGE_SHARE * len(indexes) and _size(sample, largest) > LARGE_PIXELS
     if not (is_alone or dominates):
         return [largest, *others]

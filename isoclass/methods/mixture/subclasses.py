@@ -17,7 +17,7 @@ SUBCLASSES = 64  # in all, shared out by the square roots of the classes' sizes
 LLOYD_STEPS = 4
 FIRST_SERIES = 2  # of random numbers; the sample was drawn by those before it
 GUIDES = 8  # So many features tell like neighbours from unlike ones.
-LIKENESS = 5.0  # the squared distance at which a neighbour weighs a quarter, over the variance within classes
+LIKENESS = 4.0  # the squared distance at which a neighbour weighs a quarter, over the variance within classes
 
 SPOT_WEIGHT = 0.6  # of an average site, at most
 MOST_FULL_SPOTS = 40  # More spots than this share the weight of so many. They are specks or a survey, not corrections.
@@ -31,12 +31,17 @@ ABSENT_BIAS = -1e4  # A class without pixels never wins.
 
 
 def fit_subclasses(
-    source: Source, sample: SiteSample, shares: np.ndarray, per_class: int | Literal["auto"], penalties: Sequence[float]
+    source: Source,
+    sample: SiteSample,
+    shares: np.ndarray,
+    per_class: int | Literal["auto"],
+    penalties: Sequence[float],
+    heeds_spots: bool,
 ) -> list[Subclasses]:
     """Return subclasses for each penalty on roughness. The penalties must fall, since each fit starts from the last.
 
     `shares` gives each class's part of the weight. `per_class` is the number of subclasses in each class, or "auto" to
-    share them out by size.
+    share them out by size. If it `heeds_spots`, those that it would get wrong weigh more.
     """
     members = sample.members
     sizes = np.bincount(members, minlength=len(shares))
@@ -53,7 +58,7 @@ def fit_subclasses(
     pixel_weights = shares[members] / sizes[members]
     pixel_weights /= pixel_weights.sum()
     is_member = np.eye(len(shares), dtype=bool)[members]
-    if sample.is_spot.any():
+    if heeds_spots and sample.is_spot.any():
         first_fit = _regress(values, centres, is_member, pixel_weights, PENALTIES[:-1])[-1]
         scores = _responses(values[sample.is_spot], centres) @ first_fit[:, :-1].T + first_fit[:, -1]
         pixel_weights = _with_heavy_spots(sample, pixel_weights, scores)
