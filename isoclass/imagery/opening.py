@@ -72,9 +72,9 @@ class OpenedSource(Wrapper):
         super().reserve(size)
 
     def close(self) -> None:
-        """Drop the decoded tiles, and close the files."""
-        self._store.close()
+        """Close the files, and drop the decoded tiles."""
         super().close()
+        self._store.close()
 
 
 def _open(request: ImageRequest, resources: Resources, store: TileStore, stored: StoredBands | None) -> Source:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from isoclass.addresses import public_name
+from isoclass.addresses import Address, public_name, whole_name
 from isoclass.errors import FileError, UsageError
 from isoclass.imagery.files.inputs import product_at
 from isoclass.imagery.sensors import may_be_product
@@ -105,7 +105,10 @@ class Listed:
         for name in _PLACEHOLDER.findall(pattern):
             if name not in known:
                 raise UsageError(f"{pattern}: there is no {{{name}}}; use {{stem}}, {{date}}, {{parent}} or {{dir}}")
-        return _PLACEHOLDER.sub(lambda found: known[found[1]], pattern)
+        filled = _PLACEHOLDER.sub(lambda found: known[found[1]], whole_name(pattern))
+        if isinstance(pattern, Address):  # Its token stays out of sight.
+            return public_name(filled)
+        return filled
 
     def find(self, pattern: str) -> str:
         """Return the input that a pattern gives this scene: as it is named if that exists, or else beside the scene."""

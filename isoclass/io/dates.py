@@ -51,6 +51,14 @@ def find_date(text: str) -> Dated | None:
     return None
 
 
+def moment_in(text: str) -> Moment | None:
+    """Return the first date in a text, with any time of day, or None."""
+    dated = find_date(text)
+    if dated is None:
+        return None
+    return dated.moment
+
+
 def _moment(parts: dict[str, str | None]) -> Moment:
     """Return the moment that the parts of a written date give, or raise ValueError. A bare month is its first day."""
     numbers = {name: int(part) for name, part in parts.items() if part and part.isdigit()}

@@ -5,11 +5,6 @@ import numpy as np
 from isoclass.kernels.jit.lanes import LANES, copy_lanes
 from isoclass.kernels.jit.native import check_shapes, kernel
 
-# What a scene has at a pixel.
-ABSENT = 0
-HIDDEN = 1  # by cloud or by the scene's own mask
-CLEAR = 2
-
 
 def find_runs(columns: np.ndarray, rows: np.ndarray, block: tuple[int, int, int, int]) -> tuple[np.ndarray, np.ndarray]:
     """Turn a warp into runs of pixels that follow each other both in a block and in the piece that is cut from it.

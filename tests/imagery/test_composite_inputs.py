@@ -332,3 +332,12 @@ def test_a_cube_lies_where_its_coordinates_say_and_not_its_stale_transform(chang
     assert_rounds_to(read("out.tif")[0], cube["red"].median("time"))
     with rasterio.open("out.tif") as image:
         assert image.xy(1, 1) == (cube.x[1], cube.y[1]) and image.crs == "EPSG:32618"
+
+
+def test_masks_on_a_server_are_found_by_a_signed_pattern():
+    names, _, values = made_season([0, 10])
+    with serving(query="sig=SECRET", is_forked=True) as server:
+        pattern = f"{server.url}/{{stem}}_CLM.tif?sig=SECRET"
+        done = run("composite", *names, "out.tif", "--mask", pattern, "--mask-values", 0)
+    assert_rounds_to(true_values("out.tif"), by_numpy("median", values))
+    assert "SECRET" not in done.stdout + done.stderr

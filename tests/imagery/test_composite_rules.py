@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from datetime import date
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ import rasterio
 from rasterio.transform import from_origin
 from rasterio.warp import transform
 from series import MASKS, assert_rounds_to, by_numpy, made_season, true_values
-from support import NORTH, WEST, classify, peak_mib, read, real, report, run, write
+from support import NORTH, WEST, classify, peak_mib, read, real, refusal, report, run, write
 
 from isoclass.io.dates import find_date
 from isoclass.io.raster.tile_decoder import TileDecoder
@@ -191,3 +192,12 @@ def test_500_scenes_stay_within_the_limits_of_memory_and_of_open_files():
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, before)
     np.testing.assert_array_equal(true_values("out.tif"), values[0])
+
+
+def test_a_full_temporary_folder_costs_only_time_until_one_cell_cannot_be_held(monkeypatch):
+    names, _, _ = made_season([0, 10], (2, 1024, 1024), tiled=True, blockxsize=512, blockysize=512)
+    words = ["--composite", "median", *MASKS, "--nodata", "none", "--threads", 1]
+    expected, _ = classify("kmeans", names, *words, "--sample", 999)
+    monkeypatch.setattr("shutil.disk_usage", lambda folder: SimpleNamespace(free=2 << 20))
+    assert np.array_equal(classify("kmeans", names, *words, "--sample", 999, "--memory", "8M")[0], expected)
+    assert "TMPDIR" in refusal("composite", *names, "no.tif", *words, "--memory", "1M")

@@ -221,3 +221,12 @@ def test_cloudy_stacks_and_neighbouring_scenes_are_told_of_composites():
     assert "--composite median" in refusal("kmeans", write("west.tif", PIXELS), beside, "out.tif")
     dates = [made.landsat(date=f"2023060{day}", cloud=day - 1 == made.TRUTH) for day in (1, 2)]
     assert "--composite" in run("kmeans", *dates, "out.tif").stderr
+
+
+def test_a_scene_outside_the_area_must_compare_with_the_others_to_train():
+    inside = write("S2A_MSIL2A_20230601.tif", PIXELS)
+    outside = write("S2A_MSIL1C_20230606.tif", PIXELS, transform=from_origin(WEST + 3000, NORTH, 30, 30))
+    words = ["--composite", "median", "--area", district((0, 0, 10))]
+    far_sites = write_sites("far.geojson", [(square(1, 1, 8), {"class": "a"}), (square(101, 1, 8), {"class": "b"})])
+    assert "one level" in refusal("mindist", inside, outside, "out.tif", *words, "--training", far_sites)
+    run("mindist", inside, outside, "out.tif", *words, "--training", sites())

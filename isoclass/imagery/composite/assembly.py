@@ -10,7 +10,7 @@ import numpy as np
 from isoclass.bands.info import BandInfo
 from isoclass.bands.summary import dates_text
 from isoclass.imagery.composite.cells import Work
-from isoclass.imagery.composite.common_bands import summed_up
+from isoclass.imagery.composite.common_bands import composite_bands
 from isoclass.imagery.composite.members import Member
 from isoclass.imagery.composite.merging import Plan
 from isoclass.imagery.composite.pieces import REACH_MARGIN, Layout
@@ -18,6 +18,7 @@ from isoclass.imagery.composite.scene import Scene
 from isoclass.imagery.composite.season import Season, passes
 from isoclass.imagery.composite.source import Composite
 from isoclass.imagery.composite.supply import Layouts, Target
+from isoclass.imagery.composite.units import refuse_incomparable
 from isoclass.imagery.masks.user import Mask
 from isoclass.imagery.provenance import MergedScene, Merger, Provenance, joint_name
 from isoclass.imagery.source import Source
@@ -62,13 +63,13 @@ class Parts:
 def assemble(parts: Parts, resources: Resources, stores: tuple[TileStore, TileStore]) -> Source:
     """Return the composite."""
     season = parts.season
-    bands = summed_up(parts.bands, season)
+    bands = composite_bands(parts.bands, season)
     working_bytes = resources.memory // MEMORY_PARTS + SPARE_BYTES
     pixel_bytes = BLOCK_COPIES * len(parts.bands) * parts.dtype.itemsize + WORKING_BYTES_PER_PIXEL
     target = Target(parts.grid, parts.bands, parts.dtype, working_bytes // FEWEST_READERS // pixel_bytes)
     layouts = Layouts(target)
     members = _members(parts)
-    in_use = [member for member in members if member.row is not None]
+    in_use = [member for member in members if member.report_row is not None]
     used_layouts = [layouts.of(member) for member in in_use]
 
     readers = resources.local.workers
@@ -108,9 +109,19 @@ def _members(parts: Parts) -> list[Member]:
         period = parts.season.period_of(tiles[0])
         for scene in sorted(tiles, key=lambda scene: (scene not in rows, is_warped[grids[scene].identity])):
             reach = reaches[grids[scene].identity]
-            opener = partial(parts.open_scene, scene)
-            members.append(Member(reach, observation, period, rows.get(scene), opener, parts.opened.get(scene)))
+            if scene in rows:
+                members.append(Member(reach, observation, period, rows[scene], parts.opened[scene]))
+            else:
+                opener = partial(_open_spare, parts.open_scene, scene, parts.sources[0], parts.used[0].title)
+                members.append(Member(reach, observation, period, None, None, opener))
     return members
+
+
+def _open_spare(open_scene: Callable[[Scene], Source], scene: Scene, other: Source, other_title: str) -> Source:
+    """Open a scene that misses the area, and refuse it unless its numbers compare with those of one that is used."""
+    source = open_scene(scene)
+    refuse_incomparable([other, source], [other_title, scene.title])
+    return source
 
 
 def _longitude(grid: Grid, focus: Window) -> float:

@@ -64,11 +64,13 @@ class Cells:
         self._supply = Supply(work.members, work.layouts, work.target, store)
         self._threads = Threads(threads)
         self._turns = threading.Semaphore(1 + threads // THREADS_PER_CELL)
+        self._planning = threading.Lock()
+        self._is_admitted: dict[Window, bool] = {}  # whether the masks leave a cell any pixel
         self._locks: dict[Window, threading.Lock] = {}
         self._under_way: set[Window] = set()
         self._made: set[Window] = set()
         self._kept: dict[Window, list[Strip]] = {}
-        self._in_memory: list[Strip] = []  # the kept strips that may not have been moved to disk
+        self._in_memory: list[Window] = []  # the kept cells that may not have been moved to disk
         self._passing: dict[Window, list[Strip]] = {}  # the oldest first
         self._is_closed = False
         store.tiles[self] = self
@@ -85,11 +87,16 @@ class Cells:
             return strips
 
     def shed(self) -> None:
-        """Move kept cells out of memory until the store is within its budget. The caller holds the store's lock."""
+        """Move kept cells out of memory until the store is within its budget. The caller holds the store's lock.
+
+        A cell that the temporary file has no room for is dropped, and made again if it is wanted.
+        """
         while self._store.is_over_budget and self._in_memory:
-            strip = self._in_memory.pop()
-            strip.pixels.spill()
-            strip.counts.spill()
+            cell = self._in_memory.pop()
+            if not all(strip.pixels.spill() and strip.counts.spill() for strip in self._kept[cell]):
+                del self._kept[cell]
+        while self._store.is_over_budget and self._store.is_file_half_full and self._passing:
+            del self._passing[next(iter(self._passing))]
 
     def close(self) -> None:
         """Stop the threads, and let go of the cells."""
@@ -109,7 +116,7 @@ class Cells:
             if keep and store.may_keep and not store.is_file_half_full:
                 if cell not in self._kept:
                     self._kept[cell] = strips
-                    self._in_memory += strips
+                    self._in_memory.append(cell)
             elif cell not in self._kept and (keep or not is_used_up):
                 self._passing[cell] = strips
             while len(self._passing) > SPARE_ROWS * self._work.lattice.across + 1:
@@ -120,8 +127,10 @@ class Cells:
         with self._turns:
             if self._is_closed:
                 raise UsageError("the composite has been closed; read it inside its with block")
-            self._under_way.add(cell)
-            pieces = self._supply.pieces(cell, partial(self._cells_to_come, asked), self._threads)
+            with self._planning:  # A cell must not miss a piece between being under way and collecting its own.
+                self._under_way.add(cell)
+                readings = self._supply.readings(cell, partial(self._cells_to_come, asked))
+            pieces = self._supply.pieces(cell, readings, self._threads)
             windows = self._strip_windows(cell, pieces)
             strips = list(self._threads.map(partial(self._merge, pieces), windows, ahead=len(windows)))
             self._made.add(cell)
@@ -137,14 +146,20 @@ class Cells:
             wanted = self._work.focus
         cells = self._work.lattice.under(reach.intersection(wanted))
         begun = (self._under_way, self._kept, self._passing)
-        return [cell for cell in cells if not any(cell in group for group in begun)]
+        to_come = [cell for cell in cells if not any(cell in group for group in begun)]
+        if not self._work.masks:
+            return to_come
+        for cell in to_come:
+            if cell not in self._is_admitted:
+                self._is_admitted[cell] = bool(self._counted(cell).any())
+        return [cell for cell in to_come if self._is_admitted[cell]]
 
     def _strip_windows(self, cell: Window, pieces: Sequence[tuple[Member, Piece]]) -> list[Window]:
         """Cut a cell into strips whose stacks of observations fit in memory."""
         work = self._work
         plan = work.plan
         observation_count = len({member.observation for member, piece in pieces if piece.pixels})
-        layer_count = observation_count + plan.period_count * len(plan.shares)
+        layer_count = observation_count + plan.period_count * len(plan.quantiles)
         pixel_bytes = layer_count * (plan.band_count * plan.dtype.itemsize + 1)
         pixel_count = max(FASTEST_STACK_BYTES // pixel_bytes, FEWEST_STRIP_PIXELS)
         pixel_count = min(pixel_count, work.most_stack_bytes // pixel_bytes)

@@ -23,7 +23,7 @@ def common_bands(scenes: Sequence[Scene]) -> StoredBands:
     by_scene = {scene: scene.requested_bands() for scene in scenes}
     are_chosen = any(scene.request.bands for scene in scenes)
     if not are_chosen:
-        by_scene = _without_bands_that_all_lack(by_scene)
+        by_scene = _downloaded_bands(by_scene)
     kinds: dict[tuple[BandInfo, ...], Scene] = {}  # The scenes of one sensor mostly describe their bands alike.
     for scene, own_bands in by_scene.items():
         kinds.setdefault(tuple(replace(band.info, units=None) for band in own_bands), scene)
@@ -47,7 +47,7 @@ def common_bands(scenes: Sequence[Scene]) -> StoredBands:
     return StoredBands(reference.name, common)
 
 
-def summed_up(bands: Sequence[BandInfo], season: Season) -> list[BandInfo]:
+def composite_bands(bands: Sequence[BandInfo], season: Season) -> list[BandInfo]:
     """Return the composite's bands: period by period, in each band by band, and for each band its percentiles."""
     by_period = season.summaries()
     band_count = len(by_period) * len(bands) * len(season.percents)
@@ -59,7 +59,7 @@ def summed_up(bands: Sequence[BandInfo], season: Season) -> list[BandInfo]:
     merged = []
     for summaries in by_period:
         for band, title in zip(bands, _titles(bands)):
-            merged += [_summed_up(band, title, summary) for summary in summaries]
+            merged += [_composite_band(band, title, summary) for summary in summaries]
     return merged
 
 
@@ -79,7 +79,7 @@ def bands_behind(stored: StoredBands) -> StoredBands:
     return replace(stored, bands=list(distinct.values()))
 
 
-def _summed_up(band: BandInfo, title: str, summary: Summary) -> BandInfo:
+def _composite_band(band: BandInfo, title: str, summary: Summary) -> BandInfo:
     if not summary.suffix:
         return replace(band, summary=summary)
     return replace(band, name=title + summary.suffix, place=None, summary=summary)
@@ -95,7 +95,7 @@ def _titles(bands: Sequence[BandInfo]) -> list[str]:
     return titles
 
 
-def _without_bands_that_all_lack(by_scene: dict[Scene, list[AnyBand]]) -> dict[Scene, list[AnyBand]]:
+def _downloaded_bands(by_scene: dict[Scene, list[AnyBand]]) -> dict[Scene, list[AnyBand]]:
     """Leave out the bands of products whose files no scene has, which were never downloaded.
 
     A file that only some lack stays, and is reported as missing when that scene is opened.

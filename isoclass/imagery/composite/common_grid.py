@@ -18,10 +18,12 @@ from isoclass.io.raster.window import Window
 if TYPE_CHECKING:
     from isoclass.imagery.area import Area
 
-LIKE_AREAS = 0.98  # CRSs that hold this share of the largest area tie with it, and the first by name is taken.
-LIKE_PIXELS = 0.9  # A pixel in degrees is only roughly a size on the ground, so one counts as finer only below this.
+TIED_AREA_SHARE = 0.98  # CRSs that hold this share of the largest area tie with it, and the first by name is taken.
+FINER_PIXEL_RATIO = (
+    0.9  # A pixel in degrees is only roughly a size on the ground, so one counts as finer only below this.
+)
 SITES_REACH = 30_000  # pixels around the scenes in use, within which others may hold training sites
-MOST_EMPTINESS = 30  # times as many pixels as the scenes have, above which a large grid is not meant
+MOST_GRID_TO_SCENES = 30  # times as many pixels as the scenes have, above which a large grid is not meant
 LARGE_GRID = 1 << 28  # pixels
 REMEDY = "leave out what does not belong, or say what to map with `area` or `like`"
 
@@ -48,14 +50,14 @@ def grid_over(sources: Sequence[Source], others: Sequence[Grid], area: "Area | N
     return base.crop(window)
 
 
-def refuse_unmeant(window: Window, grid: Grid, sources: Sequence[Source]) -> None:
+def refuse_oversized_grid(window: Window, grid: Grid, sources: Sequence[Source]) -> None:
     """Refuse to map a window that is both large and far larger than the scenes, as when one of them lies far off."""
     own_pixels = sum(own.window.size for own in _distinct_grids(sources))
-    if window.size <= max(LARGE_GRID, MOST_EMPTINESS * own_pixels):
+    if window.size <= max(LARGE_GRID, MOST_GRID_TO_SCENES * own_pixels):
         return
     finest = min(sources, key=lambda source: source.grid.pixel_area_on(grid))
     coarsest = max(sources, key=lambda source: source.grid.pixel_area_on(grid))
-    if coarsest.grid.pixel_area_on(grid) > MOST_EMPTINESS:
+    if coarsest.grid.pixel_area_on(grid) > MOST_GRID_TO_SCENES:
         cause = f"{finest.name} has far finer pixels than {coarsest.name}"
     else:
         corners = np.array([_window_on(grid, source.grid)[:2] for source in sources])
@@ -105,7 +107,7 @@ def _largest_group(groups: Sequence[list[Grid]], area: "Area | None") -> list[Gr
     if len(groups) == 1:
         return groups[0]
     sizes = [_square_metres(group, area) for group in groups]
-    return next(group for group, size in zip(groups, sizes) if size >= LIKE_AREAS * max(sizes))
+    return next(group for group, size in zip(groups, sizes) if size >= TIED_AREA_SHARE * max(sizes))
 
 
 def _square_metres(grids: Sequence[Grid], area: "Area | None") -> float:
@@ -140,7 +142,7 @@ def _leading_grid(grids: Sequence[Grid], sources: Sequence[Source]) -> Grid:
 def _refined(leading: Grid, grids: Sequence[Grid]) -> Grid:
     """Return the leading grid with the pixel size of the finest of all, which may be in another CRS."""
     side = math.sqrt(min(grid.pixel_area_on(leading) for grid in grids))
-    if side > LIKE_PIXELS:
+    if side > FINER_PIXEL_RATIO:
         return leading
     transform = compose(leading.affine, Affine.scale(side))
     return Grid(math.ceil(leading.width / side), math.ceil(leading.height / side), transform, leading.crs)

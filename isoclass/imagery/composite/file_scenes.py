@@ -8,6 +8,7 @@ from dataclasses import replace
 from affine import Affine
 from rasterio.crs import CRS
 
+from isoclass.addresses import whole_name
 from isoclass.bands.info import BandInfo, words_in
 from isoclass.bands.matching import StoredBands
 from isoclass.errors import FileError, UsageError
@@ -23,7 +24,7 @@ from isoclass.imagery.products.offsets import WatchingOffsets
 from isoclass.imagery.products.product import Product
 from isoclass.imagery.scene_names import Listed
 from isoclass.imagery.source import Source
-from isoclass.io.dates import Moment, find_date
+from isoclass.io.dates import Moment, find_date, moment_in
 from isoclass.io.raster.cubes.variables import variables_of
 from isoclass.io.raster.grid import Grid, common_grid
 from isoclass.io.raster.lineage import KIND_TAG, LIST_TAGS
@@ -50,6 +51,7 @@ class FileScene(Scene):
         self._inputs = inputs
         self.listed = listed
         self.moment = moment
+        self.tie_break = whole_name(inputs.name)  # Addresses may differ only in a query, which names leave out.
         self.platform = platform_in(listed.stem)
         self.is_on_servers = any(raster.is_remote for raster in inputs.rasters)
         for product in inputs.products:
@@ -132,10 +134,7 @@ def _image_scene(inputs: Inputs, request: ImageRequest, listed: Listed) -> Scene
 
 def _product_scene(product: Product, path: str, request: ImageRequest) -> Scene:
     inputs = Inputs(replace(request, inputs=(Input(product.path),)), found=[product])
-    dated = find_date(product.time) or find_date(product.name)
-    moment = None
-    if dated:
-        moment = dated.moment
+    moment = moment_in(product.time) or moment_in(product.name)
     return FileScene(inputs, request, Listed((path,), product), moment)
 
 

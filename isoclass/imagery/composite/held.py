@@ -12,13 +12,19 @@ class Held:
     _memory = 0  # the bytes that it has taken from the budget
 
     def __init__(self, values: np.ndarray, store: TileStore, is_soon_used: bool = True) -> None:
-        """Hold the values. If they are soon to be used, what is kept for a later pass leaves memory to make room."""
+        """Hold the values. What is kept for a later pass makes room for them, if they are soon used or cannot spill."""
         self._store = store
         self._values: np.ndarray | Spilled = values
-        if store.take(values.nbytes) or (is_soon_used and store.take_from_kept(values.nbytes)):
-            self._memory = values.nbytes
-        else:
-            self.spill()
+        size = values.nbytes
+        if store.take(size) or (is_soon_used and store.take_from_kept(size)):
+            self._memory = size
+        elif not self.spill():
+            if not store.take_from_kept(size):
+                raise FileError(
+                    "the scenes need more room than `memory` and the temporary folder have; "
+                    "raise `memory`, or set TMPDIR to a folder with more free space"
+                )
+            self._memory = size
 
     def __del__(self) -> None:
         self._store.give_back(self._memory)
@@ -37,17 +43,15 @@ class Held:
             return values.rows(rows), 0
         return values, rows.start
 
-    def spill(self) -> None:
-        """Move the values out of memory, if they are there."""
+    def spill(self) -> bool:
+        """Move the values out of memory, if they are there. Return False if the temporary file has no room."""
         values = self._values
         if isinstance(values, Spilled):
-            return
+            return True
         spilled = self._store.spill(values)
         if spilled is None:
-            raise FileError(
-                "the scenes need more room than `memory` and the temporary folder have; "
-                "raise `memory`, or set TMPDIR to a folder with more free space"
-            )
+            return False
         self._values = spilled
         self._store.give_back(self._memory)
         self._memory = 0
+        return True

@@ -19,13 +19,14 @@ class Member:
     reach: Window  # the part of the composite's grid that it may cover
     observation: int  # The tiles of one pass share this number, which rises with time.
     period: int
-    row: int | None  # in the report, unless it misses the area
-    opener: Callable[[], Source]
-    source: Source | None = None
+    report_row: int | None  # None if it misses the area
+    source: Source | None
+    opener: Callable[[], Source] | None = None  # if it has no source yet
 
     def opened(self) -> Source:
         """Return the scene's source, with the composite's bands in their order."""
         if self.source is None:
+            assert self.opener
             self.source = self.opener()
         return self.source
 

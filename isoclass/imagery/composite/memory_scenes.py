@@ -10,7 +10,7 @@ from isoclass.imagery.memory.source import MemorySource, is_xarray
 from isoclass.imagery.source import Source
 from isoclass.imagery.stored import StoredBand
 from isoclass.imagery.wrappers.borrowed import Borrowed, Selected
-from isoclass.io.dates import Moment, find_date
+from isoclass.io.dates import Moment, moment_in
 from isoclass.io.raster.tile_store import TileStore
 from isoclass.io.request import ImageRequest
 from isoclass.runtime.parallel import Resources
@@ -22,6 +22,7 @@ class MemoryScene(Scene):
     def __init__(self, image: MemoryImage, request: ImageRequest, moment: Moment | None, platform: str) -> None:
         super().__init__(image.name, image.bands, request)
         self._image = image
+        self.tie_break = str(image.grid.identity)
         self.moment = moment
         self.platform = platform_in(platform) or platform.casefold()
 
@@ -37,7 +38,7 @@ class SourceScene(Scene):
         bands = [StoredBand(source=source, index=index, info=info, dtype=source.dtype) for index, info in numbered]
         super().__init__(source.name, bands, request)
         self._source = source
-        self.moment = _moment_in(" ".join([*source.provenance.dates, source.name]))
+        self.moment = moment_in(" ".join([*source.provenance.dates, source.name]))
         self.platform = platform_in(" ".join([*source.provenance.product_names, source.name]))
 
     def _open(self, bands: list[AnyBand], resources: Resources, store: TileStore) -> tuple[Source, list[Clouds]]:
@@ -61,7 +62,7 @@ def scenes_of(pixels: Any, number: int, request: ImageRequest) -> list[Scene]:
     scenes: list[Scene] = []
     for step_number, (step, when) in enumerate(time_steps(pixels), 1):
         image = describe_xarray(step)
-        moment = _moment_in(when)
+        moment = moment_in(when)
         name = f"{image.name} at {moment or f'step {step_number}'}"
         platform = ""
         if "platform" in step.coords and step.coords["platform"].ndim == 0:  # as stackstac gives it
@@ -72,10 +73,3 @@ def scenes_of(pixels: Any, number: int, request: ImageRequest) -> list[Scene]:
 
 def _called(image: MemoryImage, name: str) -> MemoryImage:
     return MemoryImage(name, image.grid, image.bands, image.tiling, image.coordinates)
-
-
-def _moment_in(text: str) -> Moment | None:
-    dated = find_date(text)
-    if not dated:
-        return None
-    return dated.moment

@@ -6,9 +6,9 @@ import numpy as np
 
 from isoclass.blocks import Sightings
 from isoclass.imagery.composite.members import Member
-from isoclass.imagery.composite.pieces import Piece
+from isoclass.imagery.composite.pieces import CLEAR_STATE, Piece
 from isoclass.io.raster.window import Window
-from isoclass.kernels.pieces import CLEAR, paste
+from isoclass.kernels.pieces import paste
 from isoclass.kernels.quantiles import missing_value, quantiles
 from isoclass.records import record
 
@@ -21,9 +21,9 @@ class Plan:
 
     band_count: int  # of a scene
     dtype: np.dtype
-    shares: np.ndarray  # the quantiles that are taken in each period
+    quantiles: np.ndarray  # those that are taken in each period, from 0 to 1
     period_count: int
-    row_count: int  # of the scenes that the report lists
+    scene_count: int  # of the scenes that the report lists
 
 
 @record
@@ -47,8 +47,8 @@ def merge(window: Window, pieces: Sequence[tuple[Member, Piece]], plan: Plan, is
     stack = np.empty((plan.band_count, len(layers), *shape), plan.dtype)
     stack[:] = np.full(window.width, missing_value(plan.dtype), plan.dtype)  # Rows are copied faster than one value.
     seen = np.zeros((len(layers), *shape), bool)
-    covered = np.zeros(plan.row_count, np.int64)
-    clear = np.zeros(plan.row_count, np.int64)
+    covered = np.zeros(plan.scene_count, np.int64)
+    clear = np.zeros(plan.scene_count, np.int64)
     counts_all = is_counted.all()
 
     for member, piece in reversed(pieces):
@@ -56,23 +56,23 @@ def merge(window: Window, pieces: Sequence[tuple[Member, Piece]], plan: Plan, is
         rows, _ = part.slices_in(piece.window)
         (states,) = piece.states.rows(rows)
         in_window = part.slices_in(window)
-        is_clear = states == CLEAR
+        is_clear = states == CLEAR_STATE
         if piece.pixels:
             layer = layers[member.observation]
             pixels, first_row = piece.pixels.around(rows)
             paste(pixels, first_row, is_clear, stack, layer, (part.top - window.top, part.left - window.left))
             seen[layer][in_window] |= is_clear
-        if member.row is None:
+        if member.report_row is None:
             continue
         if not counts_all:
             states = states * is_counted[in_window]
-            is_clear = states == CLEAR
-        covered[member.row] += np.count_nonzero(states)
-        clear[member.row] += np.count_nonzero(is_clear)
+            is_clear = states == CLEAR_STATE
+        covered[member.report_row] += np.count_nonzero(states)
+        clear[member.report_row] += np.count_nonzero(is_clear)
 
     starts = np.searchsorted(sorted(periods.values()), np.arange(plan.period_count + 1))
     counts = _counts_by_period(seen.reshape(len(layers), window.size), starts)
-    pixels = quantiles(stack.reshape(plan.band_count, len(layers), window.size), starts, counts, plan.shares)
+    pixels = quantiles(stack.reshape(plan.band_count, len(layers), window.size), starts, counts, plan.quantiles)
     totals = counts.sum(axis=0, dtype=COUNT_TYPE)
     sightings = _sightings(counts, totals, is_counted.ravel(), covered, clear)
     return Merged(pixels.reshape(-1, *shape), totals.reshape(1, *shape), sightings)

@@ -1,7 +1,7 @@
 """Open a composite: choose its scenes, its bands, its units and its grid, and refuse whatever cannot be merged."""
 
 from collections.abc import Sequence
-from functools import partial
+from operator import methodcaller
 from typing import TYPE_CHECKING
 
 from isoclass.bands.info import BandInfo
@@ -10,9 +10,9 @@ from isoclass.bands.summary import MEDIAN
 from isoclass.errors import FileError
 from isoclass.imagery.composite.assembly import Parts, assemble
 from isoclass.imagery.composite.common_bands import bands_behind, common_bands
-from isoclass.imagery.composite.common_grid import grid_over, refuse_unmeant
+from isoclass.imagery.composite.common_grid import grid_over, refuse_oversized_grid
 from isoclass.imagery.composite.listing import list_scenes, share_out_masks, without_results
-from isoclass.imagery.composite.recipe import are_scenes_for, with_recipe_of
+from isoclass.imagery.composite.recipe import needs_merging, with_recipe_of
 from isoclass.imagery.composite.scene import Scene
 from isoclass.imagery.composite.season import Season, season_of, within_dates
 from isoclass.imagery.composite.units import common_units
@@ -50,7 +50,7 @@ def open_composite(
     """
     threads = resources.local.workers
     listed = list_scenes(request, threads)
-    if stored and not request.composite and not are_scenes_for(stored, listed):
+    if stored and not request.composite and not needs_merging(stored, listed):
         return None
     listed = without_results(listed)
     if stored:
@@ -66,7 +66,7 @@ def open_composite(
     shared_masks = share_out_masks(request.masks, near, scenes)
     wanted = _wanted_bands(near, rule, stored)
     scene_store = PassingStore(store, SCENE_TILES_SHARE)
-    open_scene = partial(_open_scene, wanted, Resources.serial(resources.memory), scene_store)
+    open_scene = methodcaller("open", wanted, Resources.serial(resources.memory), scene_store)
     if any(scene.is_on_servers for scene in near):
         threads = CONNECTIONS
     opened = dict(zip(near, map_with_messages(open_scene, near, threads)))
@@ -83,7 +83,7 @@ def open_composite(
     grid = like or grid_over(sources, list(spare.values()), area)
     focus = requested_window("the scenes", grid, request, area)
     if not like:
-        refuse_unmeant(focus, grid, sources)
+        refuse_oversized_grid(focus, grid, sources)
 
     masks = open_masks(shared_masks, grid, store)
     counting: list[Mask] = list(masks)
@@ -97,10 +97,6 @@ def open_composite(
     if masks:
         return Masked(composite, masks, ())
     return composite
-
-
-def _open_scene(wanted: StoredBands, resources: Resources, store: TileStore, scene: Scene) -> Source:
-    return scene.open(wanted, resources, store)
 
 
 def _reaching(grids: dict[Scene, Grid | None], area: "Area | None", like: Grid | None) -> list[Scene]:
@@ -155,6 +151,7 @@ def _spare_scenes(
             continue
         if scene in opened:
             spare[scene] = opened[scene].grid
+            opened[scene].close()
         elif scene.footprint:
             spare[scene] = scene.footprint
     return spare

@@ -13,8 +13,11 @@ from isoclass.io.raster.layout import Lattice
 from isoclass.io.raster.placement import Placement
 from isoclass.io.raster.tile_store import TileStore
 from isoclass.io.raster.window import Window
-from isoclass.kernels.pieces import CLEAR, find_runs, gather
+from isoclass.kernels.pieces import find_runs, gather
 from isoclass.records import record
+
+# The state of a scene at a pixel counts whether it covers the pixel, and whether it is clear there too.
+CLEAR_STATE = 2
 
 LEAST_BLOCK_PIXELS = 1 << 18  # These hide the cost of a call.
 LEAST_BLOCK_ROWS = 256  # of a tiled file
@@ -27,7 +30,7 @@ class Piece:
     """What one block of one scene has in one cell."""
 
     window: Window  # on the composite's grid
-    states: Held  # ABSENT, HIDDEN or CLEAR, as (1, rows, columns)
+    states: Held  # as (1, rows, columns): 0 where the scene has nothing, 1 under its masks, or CLEAR_STATE
     pixels: Held | None  # (bands, rows, columns); None if no pixel is clear
 
 
@@ -95,13 +98,13 @@ class Layout:
         return Cut(window, None, runs, is_inside)
 
 
-def cut_pieces(block: Block, shape: Window, cuts: Sequence[Cut], store: TileStore) -> list[Piece | None]:
-    """Return a piece of a block for each cut, or None where the scene has nothing. `shape` is the block's window."""
-    states = block.valid * np.uint8(CLEAR)
+def cut_pieces(block: Block, window: Window, cuts: Sequence[Cut], store: TileStore) -> list[Piece | None]:
+    """Return a piece of a block for each cut, or None where the scene has nothing."""
+    is_covered = block.valid
     if block.hidden is not None:
-        states |= block.hidden  # HIDDEN is 1.
-    states = states.reshape(1, shape.height, shape.width)
-    pixels = block.pixels.reshape(-1, shape.height, shape.width)
+        is_covered = is_covered | block.hidden
+    states = np.add(is_covered, block.valid, dtype=np.uint8).reshape(1, window.height, window.width)
+    pixels = block.pixels.reshape(-1, window.height, window.width)
 
     pieces: list[Piece | None] = []
     for cut in cuts:
@@ -109,7 +112,7 @@ def cut_pieces(block: Block, shape: Window, cuts: Sequence[Cut], store: TileStor
         if cut.is_inside is not None:
             piece_states *= cut.is_inside
         best_state = piece_states.max()
-        if best_state == CLEAR:
+        if best_state == CLEAR_STATE:
             pieces.append(Piece(cut.window, Held(piece_states, store), Held(_own(cut.of(pixels), pixels), store)))
         elif best_state:
             pieces.append(Piece(cut.window, Held(piece_states, store), None))

@@ -12,7 +12,7 @@ from isoclass.imagery.composite.season import same_dates_in_their_year
 from isoclass.io.request import ImageRequest
 
 
-def are_scenes_for(stored: StoredBands, scenes: Sequence[Scene]) -> bool:
+def needs_merging(stored: StoredBands, scenes: Sequence[Scene]) -> bool:
     """Return whether the inputs are scenes to merge for a model, and not one image that has the model's bands.
 
     That image may be a composite that was written earlier, the band files of a scene, or for a median any one scene.
@@ -27,7 +27,8 @@ def are_scenes_for(stored: StoredBands, scenes: Sequence[Scene]) -> bool:
     try:
         scenes[-1].matched_bands(wanted)
     except FileError:
-        return len(scenes) > 1 and all(len(scene.available) > 1 for scene in scenes)  # Then that is the error to tell.
+        are_band_files = any(len(scene.available) == 1 for scene in scenes)
+        return len(scenes) > 1 and not are_band_files  # Merging whole scenes will say which bands they lack.
     return True
 
 

@@ -43,6 +43,7 @@ class Scene(ABC):
     platform = ""  # the satellite, if it is known
     footprint: Grid | None = None  # in degrees, if its metadata tells where it lies
     listed: Listed | None = None  # by which patterns find its other files
+    tie_break = ""  # orders the scenes that have one date and one name
     is_on_servers = False
     is_result = False  # whether isoclass made it, as a composite or a map
     doubtful_date_key: object = None  # Scenes that share this have one grid, and a date that may not be their own.
@@ -56,7 +57,7 @@ class Scene(ABC):
     @property
     def sort_key(self) -> tuple[str, ...]:
         """What orders the scenes by time, and otherwise in a way that does not depend on how they were given."""
-        return str(self.moment or ""), self.platform, self.title, self.name
+        return str(self.moment or ""), self.platform, self.title, self.name, self.tie_break
 
     @property
     def date(self) -> str:

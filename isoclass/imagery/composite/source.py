@@ -53,7 +53,7 @@ class Composite(Source):
             return self._pick(window, at, keep)
         pixels = np.empty((len(self.bands), window.height, window.width), self.dtype)
         counts = np.empty((1, window.height, window.width), COUNT_TYPE)
-        sightings = Sightings.none(self._work.plan.row_count)
+        sightings = Sightings.none(self._work.plan.scene_count)
         for cell in self._work.lattice.under(window):
             for strip in self._strips(cell, window, keep):
                 part = strip.window.intersection(window)

@@ -71,7 +71,7 @@ class _Cuts:
             return self._by_cell
 
 
-class _Reading:
+class Reading:
     """The reading of one block of one scene, which is done by the first cell that asks for its piece."""
 
     def __init__(self, member: Member, cuts: _Cuts) -> None:
@@ -104,24 +104,20 @@ class Supply:
         self._layouts = layouts
         self._target = target
         self._store = store
-        self._promised: dict[Window, dict[BlockOfScene, _Reading]] = {}  # by cell
-        self._lock = threading.Lock()
+        self._promised: dict[Window, dict[BlockOfScene, Reading]] = {}  # by cell
 
-    def pieces(
-        self, cell: Window, cells_to_come: Callable[[Window], list[Window]], threads: Executor
-    ) -> list[tuple[Member, Piece]]:
-        """Return the pieces in a cell, in the order of the scenes.
-
-        `cells_to_come` gives the cells in a window that have yet to be made. Pieces are put by for those.
-        """
-        with self._lock:
-            readings = self._readings(cell, cells_to_come)
-        take = partial(_Reading.take, cell=cell, target=self._target, store=self._store)
+    def pieces(self, cell: Window, readings: Sequence[Reading], threads: Executor) -> list[tuple[Member, Piece]]:
+        """Return the pieces that a cell's readings give it, in the order of the scenes."""
+        take = partial(Reading.take, cell=cell, target=self._target, store=self._store)
         pieces = threads.map(take, readings, ahead=len(readings))
         return [(reading.member, piece) for reading, piece in zip(readings, pieces) if piece]
 
-    def _readings(self, cell: Window, cells_to_come: Callable[[Window], list[Window]]) -> list[_Reading]:
-        """Return the readings that a cell needs: those that it was promised, and new ones for the other blocks."""
+    def readings(self, cell: Window, cells_to_come: Callable[[Window], list[Window]]) -> list[Reading]:
+        """Return the readings that a cell needs: those that it was promised, and new ones for the other blocks.
+
+        `cells_to_come` gives the cells in a window that have yet to be made, which are promised their pieces. Only one
+        thread may call this at a time.
+        """
         promised = self._promised.pop(cell, {})
         cuts_by_layout: dict[Layout, list[_Cuts]] = {}
         readings = []
@@ -136,9 +132,9 @@ class Supply:
                 readings.append(promised.get((member, cuts.block)) or self._promise(member, cuts))
         return readings
 
-    def _promise(self, member: Member, cuts: _Cuts) -> _Reading:
+    def _promise(self, member: Member, cuts: _Cuts) -> Reading:
         """Plan the reading of a block for the first of its cells, and promise the others their pieces."""
-        reading = _Reading(member, cuts)
+        reading = Reading(member, cuts)
         for cell in cuts.cells[1:]:
             self._promised.setdefault(cell, {})[member, cuts.block] = reading
         return reading

@@ -28,9 +28,7 @@ def common_units(
 
     Scenes that agree keep their numbers. Integers stay integers, in the finest of the scenes' steps that will do.
     """
-    _refuse_mixed_levels(sources, titles)
-    _refuse_unknown_units(sources)
-    _refuse_unlike_numbers(sources, titles)
+    refuse_incomparable(sources, titles)
     own_dtypes = [source.dtype for source in sources]
     by_band = [_declared_units(sources, row) for row in range(len(bands))]
     dtype = common_dtype(own_dtypes)
@@ -39,6 +37,13 @@ def common_units(
             dtype = common_dtype([dtype, np.dtype(wider)])
     merged = [replace(band, units=_merged(units, own_dtypes, dtype)) for band, units in zip(bands, by_band)]
     return tuple(merged), dtype
+
+
+def refuse_incomparable(sources: Sequence[Source], titles: Sequence[str]) -> None:
+    """Refuse scenes whose numbers cannot be put on one scale. `titles` are their names without any folder."""
+    _refuse_mixed_levels(sources, titles)
+    _refuse_unknown_units(sources)
+    _refuse_unlike_numbers(sources, titles)
 
 
 def _declared_units(sources: Sequence[Source], row: int) -> list[Units]:

@@ -57,6 +57,8 @@ class Deflated:
     `can_decode` turns False, and it goes on only to test checksums.
     """
 
+    _last_blank = (b"", b"")  # the compressed and the inflated bytes of a blank block, of any file
+
     def __init__(self, path: str, gdal_name: str, tags: TiffTags, dataset: Any) -> None:
         self._path = path
         self._gdal_name = gdal_name
@@ -84,7 +86,6 @@ class Deflated:
         self.layout = (self.block_shape, self.samples, self._dtype, self._is_swapped, self._predictor, self.can_decode)
         self.is_trusted = False
         self._sound: set[int] = set()  # the starts of the blocks whose checksums have passed
-        self._last_blank = (b"", b"")  # the compressed and the inflated bytes of a blank block
 
     @classmethod
     def of(cls, path: str, name: str, dataset: Any) -> "Deflated | None":
@@ -227,8 +228,9 @@ class Deflated:
 
         Label rasters and collars consist mostly of one blank block, which is quicker to copy than to inflate again.
         """
-        blank_compressed, blank_inflated = self._last_blank
-        if len(compressed) == len(blank_compressed) and bytes(compressed) == blank_compressed:
+        blank_compressed, blank_inflated = Deflated._last_blank
+        may_be_blank = len(compressed) == len(blank_compressed) and len(blank_inflated) <= len(inflated)
+        if may_be_blank and bytes(compressed) == blank_compressed:
             inflated[: len(blank_inflated)] = blank_inflated
             return len(blank_inflated)
         try:
@@ -238,7 +240,7 @@ class Deflated:
         except (ImportError, RuntimeError):
             return 0
         if BLANK_RATIO * len(compressed) <= size <= LARGEST_REMEMBERED:
-            self._last_blank = (bytes(compressed), bytes(inflated[:size]))
+            Deflated._last_blank = (bytes(compressed), bytes(inflated[:size]))
         return size
 
     def _undo_predictor(self, stored: np.ndarray) -> None:

@@ -3,6 +3,7 @@
 import math
 import os
 import shutil
+import sys
 import tempfile
 import threading
 from contextlib import AbstractContextManager, nullcontext
@@ -12,7 +13,6 @@ import numpy as np
 
 from isoclass.records import record
 
-MOST_SPILLED_BYTES = 32 << 30
 PLACE_SIZES = 8  # Places in the temporary file come in so many sizes for each doubling, so that they can be used again.
 DECODING_COPIES = 4  # as stored, inflated, parted into bands, and in GDAL's cache
 SPARE_BYTES = 32 << 20  # of the program's own allowance
@@ -67,7 +67,7 @@ class TileStore:
         self._file: IO[bytes] | None = None
         self._file_size = 0
         self._free_starts: dict[int, list[int]] = {}  # of the unused places in the file, by their size
-        self._file_limit = MOST_SPILLED_BYTES
+        self._file_limit = sys.maxsize  # until the file is opened
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle as an empty store, since workers get windows and never pixels."""
@@ -185,7 +185,7 @@ class TileStore:
         """Open the temporary file, which may take half of its folder's free space."""
         folder = os.environ.get("TMPDIR") or "/tmp"
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
-        self._file_limit = min(self._file_limit, shutil.disk_usage(folder).free // 2)
+        self._file_limit = shutil.disk_usage(folder).free // 2
 
 
 class PassingStore(TileStore):

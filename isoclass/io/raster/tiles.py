@@ -25,7 +25,7 @@ OVERDRAFT = 1 / 6  # of the store's budget, for the tiles under way when nothing
 SPARE_ROWS = 2  # of passing tiles, beyond those under a window, for the threads that lag behind
 SPARE_TILES = 4
 
-Held = np.ndarray | Spilled  # a decoded tile, in memory or on disk
+Decoded = np.ndarray | Spilled  # a decoded tile, in memory or on disk
 
 
 class Tiles:
@@ -42,8 +42,8 @@ class Tiles:
         self._has_several_blocks = (self._height, self._width) != block_shape
         self._tiles_across = math.ceil(self._whole.width / self._width)
 
-        self._kept: dict[Window, Held] = {}
-        self._passing: dict[Window, Held] = {}  # the least recently used first
+        self._kept: dict[Window, Decoded] = {}
+        self._passing: dict[Window, Decoded] = {}  # the least recently used first
         self._most_passing = 0
         self._pixels_read: dict[Window, int] = {}  # of each passing tile, by the pass that is under way
         self._prefetched: dict[Window, Prefetched] = {}
@@ -142,7 +142,7 @@ class Tiles:
     def _lock_of(self, tile: Window) -> threading.Lock:
         return self._locks.setdefault(tile, threading.Lock())
 
-    def _find(self, tile: Window) -> Held | None:
+    def _find(self, tile: Window) -> Decoded | None:
         """Return a tile if it has been decoded. A passing one becomes the most recently used."""
         with self._store.lock:
             passing = self._passing.pop(tile, None)
@@ -168,7 +168,7 @@ class Tiles:
             return values.rows(rows)
         return values[:, rows]
 
-    def _values(self, tile: Window, keep: bool, is_used_up: bool = False) -> Held:
+    def _values(self, tile: Window, keep: bool, is_used_up: bool = False) -> Decoded:
         """Return a tile, decoding it if need be. `is_used_up` says that no other window of this pass wants it."""
         keep = keep and self._store.may_keep
         with self._lock_of(tile):
@@ -206,7 +206,7 @@ class Tiles:
             target = self._decoder.new_array(tile)
         values = self._decoder.decode(tile, prefetched, target)
 
-        held: Held | None
+        held: Decoded | None
         if fits:
             held = values
         elif _is_blank(values):
@@ -258,7 +258,7 @@ def _is_blank(values: np.ndarray) -> bool:
     return bool(values.flat[-1] == first and (values == first).all())
 
 
-def _memory_of(values: Held) -> int:
+def _memory_of(values: Decoded) -> int:
     """Return the bytes of memory that a tile takes. One that is spilled takes none, nor does a broadcast value."""
     if isinstance(values, Spilled) or not any(values.strides):
         return 0
