@@ -31,6 +31,7 @@ def shares_of_settings(settings: Sequence[Setting], tallies: Iterable[SiteTally]
     for index, (setting, tally) in enumerate(zip(settings, tallies)):
         merits[index] = tally.merit() - _cost(setting)
         without_each_site.append(tally.merits_without_each())
+        any_tally = tally  # All have the same sites.
     has_texture = np.array([setting.has_texture for setting in settings])
     plain_merits = np.where(has_texture, -np.inf, merits)
     texture_merits = np.where(has_texture, merits, -np.inf)
@@ -41,7 +42,7 @@ def shares_of_settings(settings: Sequence[Setting], tallies: Iterable[SiteTally]
     elif has_texture.any():
         gain = texture_merits.max() - plain_merits.max()
         gains_without_each = without_each_site[texture_merits.argmax()] - without_each_site[plain_merits.argmax()]
-        if gain > LEAST_TEXTURE_GAIN and gain > _errors_needed(tally) * standard_error(gains_without_each):
+        if _is_clear(gain, gains_without_each, any_tally):
             merits = texture_merits
     shares = np.exp((merits - merits.max()) / NEAR_EQUAL)
     return shares / shares.sum()
@@ -68,9 +69,12 @@ def vote(labels: np.ndarray, shares: np.ndarray) -> np.ndarray:
     return votes.argmax(axis=1)
 
 
-def _errors_needed(tally: SiteTally) -> float:
-    """Return how many standard errors make a gain on these sites clear."""
-    return float(np.clip(SITES_FOR_ONE_ERROR / tally.effective_sites(), FEWEST_ERRORS, MOST_ERRORS))
+def _is_clear(gain: float, gains_without_each: np.ndarray, tally: SiteTally) -> bool:
+    """Return whether a gain from texture is large enough, and is not lost among the differences between the sites."""
+    if gain <= LEAST_TEXTURE_GAIN:
+        return False
+    errors_needed = np.clip(SITES_FOR_ONE_ERROR / tally.effective_sites(), FEWEST_ERRORS, MOST_ERRORS)
+    return gain > errors_needed * standard_error(gains_without_each)
 
 
 def _cost(setting: Setting) -> float:

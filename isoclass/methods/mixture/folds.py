@@ -89,7 +89,7 @@ def _groups_to_leave_out(sample: SiteSample, member: int, image_width: int, fold
 
     is_alone = not others
     if others and not sample.is_spot[largest].any():
-        is_alone = sample.is_spot[others[0]].all()  # Then the smaller ones are spots too.
+        is_alone = bool(sample.is_spot[others[0]].all())  # Then the smaller ones are spots too.
     dominates = len(largest) > LARGE_SHARE * len(indexes) and _size(sample, largest) > LARGE_PIXELS
     if not (is_alone or dominates):
         return [largest, *others]
