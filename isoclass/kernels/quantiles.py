@@ -4,6 +4,8 @@ The values of a pixel are sorted by a fixed network of exchanges. Every pixel ta
 them is sorted at once in the processor's vector registers, however many of their observations are missing.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from isoclass.kernels.jit.native import check_indices, check_shapes, helper, kernel
@@ -14,34 +16,33 @@ NO_PERIOD = -1.0
 RUN_BYTES = 32 << 10  # The observations of a run should stay in the processor's nearest cache.
 
 
-def missing_value(dtype: np.dtype) -> float:
-    """Return what stands for a missing observation. It sorts last, and does no harm if a true value equals it."""
-    if dtype.kind == "f":
-        return np.inf
-    return np.iinfo(dtype).max
+class Quantiles(NamedTuple):
+    """What is found of a stack."""
+
+    values: np.ndarray  # (periods, bands, quantiles, n), in the stack's type
+    counts: np.ndarray  # (periods, n): how often each pixel was seen
 
 
-def quantiles(stack: np.ndarray, starts: np.ndarray, counts: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Return the quantiles of each period of a stack, as (periods, bands, quantiles, n) in the stack's type.
+def quantiles(stack: np.ndarray, seen: np.ndarray, starts: np.ndarray, shares: np.ndarray) -> Quantiles:
+    """Return the quantiles of each period of a stack.
 
-    `stack` is (bands, observations, n), with `missing_value` wherever a pixel was not seen. Period p has the
-    observations from starts[p] up to starts[p + 1], and `counts` says how many of them each pixel has. `shares` are
-    the quantiles, from 0 to 1, which are interpolated as numpy's are.
+    `stack` is (bands, observations, n), and `seen` says which pixels each observation has. Period p has those from
+    starts[p] up to starts[p + 1]. `shares` are the quantiles, from 0 to 1, which are interpolated as numpy's are.
 
     A period in which a pixel was not seen is interpolated between the nearest in which it was, and at either end
     repeats the nearest. A pixel that was never seen is 0. Integers are rounded last, half to even.
     """
-    check_shapes(bon=stack, pn=counts, p=starts[1:], q=shares)
+    check_shapes(bon=stack, on=seen)
     band_count, observation_count, pixel_count = stack.shape
     check_indices(starts, observation_count + 1)
-    sizes = np.diff(starts)
-    if (counts.max(axis=1, initial=0) > sizes).any():
-        raise ValueError("a pixel has more observations than its period")
+    period_count = len(starts) - 1
+    counts = np.empty((period_count, pixel_count), np.uint16)
+    for period in range(period_count):
+        seen[starts[period] : starts[period + 1]].sum(axis=0, dtype=counts.dtype, out=counts[period])
 
-    largest = max(int(sizes.max()), 1)
+    largest = int(np.diff(starts).max(initial=1))
     run = RUN_BYTES // (largest * stack.itemsize) // SHORTEST_RUN * SHORTEST_RUN
     run = min(max(run, SHORTEST_RUN), LONGEST_RUN)
-    period_count = len(counts)
     results = np.empty((period_count, band_count, len(shares), pixel_count), stack.dtype)
     ordered = np.zeros((largest + 2, run), stack.dtype)  # The last two rows take the values around a quantile.
     ranks = np.zeros((period_count, len(shares), run), np.uint16)
@@ -50,16 +51,21 @@ def quantiles(stack: np.ndarray, starts: np.ndarray, counts: np.ndarray, shares:
     weights = np.zeros((period_count, run))
     carried = np.zeros((period_count + 1, run))
     is_integer = stack.dtype.kind != "f"
-    _quantiles(stack, starts, counts, shares, is_integer, ordered, ranks, fractions, exact, weights, carried, results)
-    return results
+    # What stands for a missing observation sorts last, and does no harm if a true value equals it.
+    missing = np.array([np.iinfo(stack.dtype).max if is_integer else np.inf], stack.dtype)
+    working_space = (ordered, ranks, fractions, exact, weights, carried)
+    _quantiles(stack, seen.view(np.uint8), starts, counts, shares, missing, is_integer, *working_space, results)
+    return Quantiles(results, counts)
 
 
 @kernel
 def _quantiles(
     stack: np.ndarray,
+    seen: np.ndarray,
     starts: np.ndarray,
     counts: np.ndarray,
     shares: np.ndarray,
+    missing: np.ndarray,
     is_integer: bool,
     ordered: np.ndarray,
     ranks: np.ndarray,
@@ -88,7 +94,8 @@ def _quantiles(
             for period in range(period_count):
                 size = starts[period + 1] - starts[period]
                 for rank in range(size):
-                    _copy(stack[band, starts[period] + rank, first:], ordered[rank], length)
+                    layer = starts[period] + rank
+                    _load(stack[band, layer, first:], seen[layer, first:], missing, ordered[rank], length)
                 _sort(ordered, size)
                 for index in range(len(shares)):
                     _pick(ordered, size, shares[index], ranks[period, index])
@@ -112,9 +119,15 @@ def _locate(counts: np.ndarray, share: float, ranks: np.ndarray, fractions: np.n
 
 
 @helper
-def _copy(source: np.ndarray, target: np.ndarray, length: int) -> None:
-    for pixel in range(length):
-        target[np.uint64(pixel)] = source[np.uint64(pixel)]
+def _load(values: np.ndarray, seen: np.ndarray, missing: np.ndarray, target: np.ndarray, length: int) -> None:
+    """Copy an observation's values, with the one in `missing` wherever it has none."""
+    stand_in = missing[0]
+    for index in range(length):
+        pixel = np.uint64(index)
+        value = values[pixel]
+        if not seen[pixel]:
+            value = stand_in
+        target[pixel] = value
 
 
 @helper
@@ -243,7 +256,8 @@ def _fill_gaps(
             carried[period + 1, pixel] = earlier
 
     later_values = carried[0]
-    _copy(values[period_count - 1], later_values, length)
+    for index in range(length):
+        later_values[np.uint64(index)] = 0.0
     for period in range(period_count - 1, -1, -1):
         seen = counts[period, first:]
         for index in range(length):

@@ -16,7 +16,7 @@ from support import NORTH, WEST, classify, peak_mib, read, real, refusal, report
 
 from isoclass.io.dates import find_date
 from isoclass.io.raster.tile_decoder import TileDecoder
-from isoclass.kernels.quantiles import missing_value, quantiles
+from isoclass.kernels.quantiles import quantiles
 
 RULES = ["median", "percentiles", "month", "quarter", "16d"]
 TILED = {"tiled": True, "blockxsize": 256, "blockysize": 256, "compress": "deflate"}
@@ -29,9 +29,9 @@ def test_quantiles_equal_numpys_for_any_count_of_observations(dtype):
     for size in [*range(1, 36), 63, 64, 65, 200]:
         values = random.choice([0, 65535, *random.integers(0, 65535, 20)], (size, 2, 140)).astype(float)
         is_seen = random.random((size, 1, 140)) < random.random(140)
-        stack = np.where(is_seen, values, missing_value(np.dtype(dtype))).astype(dtype).swapaxes(0, 1).copy()
-        counts = is_seen.sum(axis=0).astype("u2")
-        (found,) = quantiles(stack, np.array([0, size]), counts, shares)
+        stack = values.astype(dtype).swapaxes(0, 1).copy()
+        (found,), counts = quantiles(stack, is_seen[:, 0], np.array([0, size]), shares)
+        assert np.array_equal(counts, is_seen.sum(axis=0))
         for pixel in np.flatnonzero(counts[0])[:25]:
             expected = np.quantile(values[is_seen[:, 0, pixel], :, pixel], shares, axis=0).T
             assert_rounds_to(found[:, :, pixel], expected, step=1 if dtype == "u2" else 0.02)

@@ -135,9 +135,8 @@ def following(case):
 
 def merging(case):
     is_seen = case.random.random((7, case.count)) < 0.5
-    stack = np.where(is_seen, np.resize(case.pixels, (2, 7, case.count)), quantiles.missing_value(case.pixels.dtype))
-    counts = np.add.reduceat(is_seen, [0, 1, 4], dtype=np.uint16)
-    quantiles.quantiles(stack.astype(case.pixels.dtype), np.array([0, 1, 4, 7]), counts, np.array([0.25, 0.5]))
+    stack = np.resize(case.pixels, (2, 7, case.count))
+    quantiles.quantiles(stack, is_seen, np.array([0, 1, 4, 7]), np.array([0.25, 0.5]))
 
 
 def pasting(case):

@@ -9,7 +9,7 @@ from isoclass.imagery.composite.members import Member
 from isoclass.imagery.composite.pieces import CLEAR_STATE, Piece
 from isoclass.io.raster.window import Window
 from isoclass.kernels.pieces import paste
-from isoclass.kernels.quantiles import missing_value, quantiles
+from isoclass.kernels.quantiles import quantiles
 from isoclass.records import record
 
 COUNT_TYPE = np.dtype(np.uint16)
@@ -45,7 +45,6 @@ def merge(window: Window, pieces: Sequence[tuple[Member, Piece]], plan: Plan, is
     layers = {observation: layer for layer, observation in enumerate(sorted(periods))}
     shape = (window.height, window.width)
     stack = np.empty((plan.band_count, len(layers), *shape), plan.dtype)
-    stack[:] = np.full(window.width, missing_value(plan.dtype), plan.dtype)  # Rows are copied faster than one value.
     seen = np.zeros((len(layers), *shape), bool)
     covered = np.zeros(plan.scene_count, np.int64)
     clear = np.zeros(plan.scene_count, np.int64)
@@ -71,19 +70,11 @@ def merge(window: Window, pieces: Sequence[tuple[Member, Piece]], plan: Plan, is
         clear[member.report_row] += np.count_nonzero(is_clear)
 
     starts = np.searchsorted(sorted(periods.values()), np.arange(plan.period_count + 1))
-    counts = _counts_by_period(seen.reshape(len(layers), window.size), starts)
-    pixels = quantiles(stack.reshape(plan.band_count, len(layers), window.size), starts, counts, plan.quantiles)
+    flat_stack = stack.reshape(plan.band_count, len(layers), window.size)
+    pixels, counts = quantiles(flat_stack, seen.reshape(len(layers), window.size), starts, plan.quantiles)
     totals = counts.sum(axis=0, dtype=COUNT_TYPE)
     sightings = _sightings(counts, totals, is_counted.ravel(), covered, clear)
     return Merged(pixels.reshape(-1, *shape), totals.reshape(1, *shape), sightings)
-
-
-def _counts_by_period(seen: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """Return how often each pixel was seen in each period, as (periods, n)."""
-    counts = np.empty((len(starts) - 1, seen.shape[1]), COUNT_TYPE)
-    for period, period_counts in enumerate(counts):
-        seen[starts[period] : starts[period + 1]].sum(axis=0, dtype=COUNT_TYPE, out=period_counts)
-    return counts
 
 
 def _sightings(
