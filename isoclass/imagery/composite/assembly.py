@@ -1,7 +1,6 @@
 """Put a composite together from its parts, and share the memory out among its blocks, its strips and its threads."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -9,11 +8,12 @@ import numpy as np
 
 from isoclass.bands.info import BandInfo
 from isoclass.bands.summary import dates_text
+from isoclass.imagery.composite.cell_grid import CellGrid
 from isoclass.imagery.composite.cells import Work
 from isoclass.imagery.composite.common_bands import composite_bands
 from isoclass.imagery.composite.members import Member
 from isoclass.imagery.composite.merging import Plan
-from isoclass.imagery.composite.pieces import REACH_MARGIN, Layout
+from isoclass.imagery.composite.pieces import REACH_MARGIN
 from isoclass.imagery.composite.scene import Scene
 from isoclass.imagery.composite.season import Season, passes
 from isoclass.imagery.composite.source import Composite
@@ -23,7 +23,7 @@ from isoclass.imagery.masks.user import Mask
 from isoclass.imagery.provenance import MergedScene, Merger, Provenance, joint_name
 from isoclass.imagery.source import Source
 from isoclass.io.raster.grid import Grid, apply, is_on_a_globe, reproject
-from isoclass.io.raster.layout import MEMORY_PARTS, Lattice
+from isoclass.io.raster.layout import MEMORY_PARTS
 from isoclass.io.raster.tile_store import TileStore
 from isoclass.io.raster.window import Window
 from isoclass.records import record
@@ -34,8 +34,6 @@ BLOCK_COPIES = 2  # as it is read, and as pieces
 WORKING_BYTES_PER_PIXEL = 12  # masks, states and positions
 FEWEST_READERS = 2  # Blocks are made small enough for so many to be read at once.
 READERS_OF_SERVERS = 16  # Most of them wait.
-WARPED_CELL = (512, 1024)  # the rows and columns of a cell, where no scene lies on the grid
-HALO_MARGIN = 32  # pixels around the part to be mapped that share its cells, for the rules that look at neighbours
 
 
 @record
@@ -75,15 +73,15 @@ def assemble(parts: Parts, resources: Resources, stores: tuple[TileStore, TileSt
     readers = resources.local.workers
     if any(scene.is_on_servers for scene in parts.used):
         readers = max(readers, READERS_OF_SERVERS)
-    largest_block = max(math.prod(layout.blocks.shape) for layout in used_layouts)
+    largest_block = max(math.prod(layout.tiling.shape) for layout in used_layouts)
     readers = min(readers, max(working_bytes // (largest_block * pixel_bytes), 1))
 
     shares = np.array(season.percents) / 100
     plan = Plan(len(parts.bands), parts.dtype, shares, len(season.periods) or 1, len(parts.used))
-    lattice = _cells(used_layouts, parts.grid, parts.focus)
+    cell_grid = CellGrid(used_layouts, parts.grid.window, parts.focus)
     stack_bytes = working_bytes // readers // 2  # The blocks that are labelled meanwhile take the other half.
     listed_files = {path for scene in parts.listed for path in scene.files()}
-    work = Work(members, layouts, target, plan, lattice, parts.focus, parts.masks, stack_bytes, listed_files)
+    work = Work(members, layouts, target, plan, cell_grid, parts.focus, parts.masks, stack_bytes, listed_files)
 
     provenance = _provenance(parts, observation_count=len({member.observation for member in in_use}))
     composite = Composite(f"the composite of {joint_name(provenance.inputs)}", bands, work, resources, stores, readers)
@@ -134,20 +132,6 @@ def _longitude(grid: Grid, focus: Window) -> float:
     middle = apply(grid.affine, np.array([focus.left + focus.width / 2]), np.array([focus.top + focus.height / 2]))
     (longitude,), _ = reproject(*middle, grid.crs, "EPSG:4326")
     return float(np.nan_to_num(longitude))
-
-
-def _cells(layouts: Sequence[Layout], grid: Grid, focus: Window) -> Lattice:
-    """Return cells that are the blocks of as many scenes as can be, so that those need no cutting."""
-    around_focus = focus.padded(HALO_MARGIN).intersection(grid.window)
-    on_the_grid = Counter(layout for layout in layouts if layout.shift)
-    if not on_the_grid:
-        return Lattice(grid.window, WARPED_CELL, (0, 0), around_focus)
-    ((leading, _),) = on_the_grid.most_common(1)
-    assert leading.shift
-    shift_columns, shift_rows = leading.shift
-    own_columns, own_rows = leading.blocks.offset
-    offset = (own_columns + shift_columns, own_rows + shift_rows)
-    return Lattice(grid.window, leading.blocks.shape, offset, around_focus)
 
 
 def _provenance(parts: Parts, observation_count: int) -> Provenance:

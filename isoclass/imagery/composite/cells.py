@@ -8,13 +8,13 @@ import numpy as np
 
 from isoclass.blocks import Sightings
 from isoclass.errors import UsageError
+from isoclass.imagery.composite.cell_grid import CellGrid
 from isoclass.imagery.composite.held import Held
 from isoclass.imagery.composite.members import Member
 from isoclass.imagery.composite.merging import Plan, merge
 from isoclass.imagery.composite.pieces import Piece
 from isoclass.imagery.composite.supply import Layouts, Supply, Target
 from isoclass.imagery.masks.user import Mask
-from isoclass.io.raster.layout import Lattice
 from isoclass.io.raster.tile_store import TileStore
 from isoclass.io.raster.window import Window
 from isoclass.records import record
@@ -34,7 +34,7 @@ class Work:
     layouts: Layouts
     target: Target
     plan: Plan
-    lattice: Lattice  # of the cells
+    cell_grid: CellGrid
     focus: Window  # the part that is to be mapped
     masks: Sequence[Mask]  # Of the pixels in focus, the report counts those that these admit.
     most_stack_bytes: int
@@ -119,7 +119,7 @@ class Cells:
                     self._in_memory.append(cell)
             elif cell not in self._kept and (keep or not is_used_up):
                 self._passing[cell] = strips
-            while len(self._passing) > SPARE_ROWS * self._work.lattice.across + 1:
+            while len(self._passing) > SPARE_ROWS * self._work.cell_grid.across + 1:
                 del self._passing[next(iter(self._passing))]
 
     def _make(self, cell: Window, asked: Window) -> list[Strip]:
@@ -144,7 +144,7 @@ class Cells:
         wanted = asked
         if self._store.may_keep:
             wanted = self._work.focus
-        cells = self._work.lattice.under(reach.intersection(wanted))
+        cells = self._work.cell_grid.under(reach.intersection(wanted))
         begun = (self._under_way, self._kept, self._passing)
         to_come = [cell for cell in cells if not any(cell in group for group in begun)]
         if not self._work.masks:

@@ -64,7 +64,9 @@ class Layout:
         if not self.shift:
             magnification = max(own.pixel_area_on(target), 1.0)
         shape = _block_shape(tiling.shape, own.width, is_warped=not self.shift)
-        self.blocks = Lattice(own.window, _halved_to_fit(shape, most_pixels / magnification), tiling.offset)
+        self.whole = own.window
+        self.tiling = Tiling(_squarely_within(shape, most_pixels / magnification), tiling.offset)  # of its blocks
+        self.blocks = Lattice.regular(self.whole, self.tiling.shape, self.tiling.offset)
         self._reaches: dict[Window, Window] = {}
 
     def blocks_under(self, cell: Window) -> list[Window]:
@@ -74,6 +76,16 @@ class Layout:
             return self.blocks.under(cell.moved(*self.shift))
         in_scene = placement.source.window_of(placement.target.crop(cell), REACH_MARGIN)
         return [block for block in self.blocks.under(in_scene) if self.reach(block).intersection(cell).size]
+
+    def row_edges_in(self, column: Window) -> list[int]:
+        """Return where each row of blocks begins in a column of the composite, and where the last ends."""
+        by_row: dict[int, Window] = {}
+        for block in self.blocks_under(column):
+            part = self.reach(block).intersection(column)
+            by_row[block.top] = part.union(by_row.get(block.top, part))
+        if not by_row:
+            return []
+        return [*(part.top for part in by_row.values()), max(part.bottom for part in by_row.values())]
 
     def reach(self, block: Window) -> Window:
         """Return a window of the composite's grid that holds all of a block."""
@@ -150,7 +162,7 @@ def _block_shape(tile_shape: tuple[int, int], scene_width: int, is_warped: bool)
     return rows * math.ceil(LEAST_BLOCK_PIXELS / (rows * scene_width)), scene_width
 
 
-def _halved_to_fit(shape: tuple[int, int], most_pixels: float) -> tuple[int, int]:
+def _squarely_within(shape: tuple[int, int], most_pixels: float) -> tuple[int, int]:
     """Halve the longer side of a block until it has at most so many pixels."""
     rows, columns = shape
     while rows * columns > max(most_pixels, 1):

@@ -9,7 +9,7 @@ from isoclass.bands.info import BandInfo
 from isoclass.blocks import Block, Sightings
 from isoclass.imagery.composite.cells import Cells, Strip, Work
 from isoclass.imagery.composite.merging import COUNT_TYPE
-from isoclass.imagery.source import Source, Tiling, in_true_values
+from isoclass.imagery.source import Source, in_true_values
 from isoclass.io.raster.tile_store import TileStore
 from isoclass.io.raster.window import Window
 from isoclass.runtime.parallel import Resources
@@ -34,7 +34,7 @@ class Composite(Source):
         super().__init__(work.target.grid, bands, work.target.dtype, name)
         self.bands = tuple(bands)
         self.resources = resources
-        self.tiling = Tiling(work.lattice.shape, work.lattice.offset)
+        self.tiling = work.cell_grid.tiling
         self._work = work
         self._store, self._scene_store = stores
         self._cells = Cells(work, self._store, readers)
@@ -54,7 +54,7 @@ class Composite(Source):
         pixels = np.empty((len(self.bands), window.height, window.width), self.dtype)
         counts = np.empty((1, window.height, window.width), COUNT_TYPE)
         sightings = Sightings.none(self._work.plan.scene_count)
-        for cell in self._work.lattice.under(window):
+        for cell in self._work.cell_grid.under(window):
             for strip in self._strips(cell, window, keep):
                 part = strip.window.intersection(window)
                 rows, columns = part.slices_in(strip.window)
@@ -72,7 +72,7 @@ class Composite(Source):
         columns += window.left
         pixels = np.empty((len(self.bands), len(at)), self.dtype)
         valid = np.empty(len(at), bool)
-        for cell in self._work.lattice.under(window):
+        for cell in self._work.cell_grid.under(window):
             in_cell = np.flatnonzero(cell.holds(rows, columns))
             if not len(in_cell):
                 continue

@@ -19,31 +19,21 @@ OUTPUT_TILE = 256
 
 
 class Lattice:
-    """Cuts an image into blocks of one shape. `offset` is the column and row, among such blocks, of its first pixel."""
+    """The blocks between some rising edges of columns and of rows."""
 
-    def __init__(
-        self, image: Window, shape: tuple[int, int], offset: tuple[int, int], also_around: Window | None = None
-    ) -> None:
-        """With `also_around`, the blocks are cut at the edges of that window too."""
-        self.shape = shape
-        self.offset = offset
-        self._image = image
+    def __init__(self, column_edges: list[int], row_edges: list[int]) -> None:
+        self._column_edges = column_edges
+        self._row_edges = row_edges
+
+    @classmethod
+    def regular(cls, image: Window, shape: tuple[int, int], offset: tuple[int, int]) -> "Lattice":
+        """Cut an image into blocks of one shape. `offset` is the column and row, among them, of its first pixel."""
         height, width = shape
         left_offset, top_offset = offset
-        self._column_edges = _edges(image.width, width, left_offset)
-        self._row_edges = _edges(image.height, height, top_offset)
-        if also_around:
-            self._column_edges = sorted({*self._column_edges, also_around.left, also_around.right})
-            self._row_edges = sorted({*self._row_edges, also_around.top, also_around.bottom})
-
-    @property
-    def across(self) -> int:
-        """The number of blocks in a row."""
-        return len(self._column_edges) - 1
+        return cls(edges_of(image.width, width, left_offset), edges_of(image.height, height, top_offset))
 
     def under(self, window: Window) -> list[Window]:
         """Return the blocks that have pixels in a window, in scan order."""
-        window = window.intersection(self._image)
         if not window.size:
             return []
         column_edges = _edges_around(self._column_edges, window.left, window.right)
@@ -82,7 +72,7 @@ def plan_blocks(
         width = size.width
         height = _in_whole_units(wanted_pixels // width, unit_rows)
     height, width = _halved_to_fit(height, width, size, most_pixels)
-    return Lattice(size, (height, width), (left_offset, top_offset)).under(size)
+    return Lattice.regular(size, (height, width), (left_offset, top_offset)).under(size)
 
 
 def _halved_to_fit(height: int, width: int, image: Window, most_pixels: int) -> tuple[int, int]:
@@ -125,7 +115,7 @@ def _in_whole_units(length: int, unit: int) -> int:
     return max(length // unit, 1) * unit
 
 
-def _edges(length: int, step: int, offset: int) -> list[int]:
+def edges_of(length: int, step: int, offset: int) -> list[int]:
     """Return where blocks meet along one axis, with both ends. In the file, they meet at multiples of `step`."""
     if length <= step:
         return [0, length]
@@ -135,4 +125,4 @@ def _edges(length: int, step: int, offset: int) -> list[int]:
 
 def _edges_around(edges: list[int], start: int, stop: int) -> list[int]:
     """Return the edges from the last that is not beyond `start` to the first that is not before `stop`."""
-    return edges[bisect_right(edges, start) - 1 : bisect_left(edges, stop) + 1]
+    return edges[max(bisect_right(edges, start) - 1, 0) : bisect_left(edges, stop) + 1]
