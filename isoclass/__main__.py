@@ -1,15 +1,14 @@
 """The process around the command line: a quick start, clean streams, signals and a quick end."""
 
-import ctypes
 import gc
 import os
 import sys
 from contextlib import suppress
 from typing import NoReturn
 
+from isoclass.runtime.allocator import reuse_freed_blocks
+
 UNUSED_LIBRARIES = ("geopandas", "pandas", "pyarrow", "pyproj")
-M_TRIM_THRESHOLD = -1  # glibc's numbers for these settings
-M_MMAP_THRESHOLD = -3
 
 
 def main() -> NoReturn:
@@ -17,7 +16,7 @@ def main() -> NoReturn:
     # Work is spread over blocks; BLAS threads would only idle, or break a CPU quota.
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
     gc.set_threshold(200_000)  # imports make many objects and no garbage
-    _reuse_freed_blocks()
+    reuse_freed_blocks()
     _prepare_streams()
     # pyogrio would import these wherever they are installed, which takes longer than a small job.
     sys.modules.update(dict.fromkeys(UNUSED_LIBRARIES))  # type: ignore[arg-type]
@@ -33,13 +32,6 @@ def main() -> NoReturn:
         sys.stderr.flush()
     # Every output is closed by now, and unloading the libraries would take longer than a small job.
     os._exit(status)
-
-
-def _reuse_freed_blocks() -> None:
-    """Make glibc keep freed memory. By default it hands each block back, and the system must clear it again."""
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(M_MMAP_THRESHOLD, 32 << 20)
-        mallopt(M_TRIM_THRESHOLD, 64 << 20)
 
 
 def _prepare_streams() -> None:

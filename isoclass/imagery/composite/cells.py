@@ -18,11 +18,13 @@ from isoclass.imagery.masks.user import Mask
 from isoclass.io.raster.tile_store import TileStore
 from isoclass.io.raster.window import Window
 from isoclass.records import record
+from isoclass.runtime.allocator import release_freed_memory
 from isoclass.runtime.parallel import Threads
 
 FASTEST_STACK_BYTES = 8 << 20  # stays in the processor's cache
 FEWEST_STRIP_PIXELS = 1 << 17  # With many dates these hide the cost of a call for each, if memory allows them.
 SPARE_ROWS = 2  # of passing cells, for the blocks that are smaller than a cell and for their halos
+TIGHT_SHARE = 0.9  # of the store's budget
 THREADS_PER_CELL = 4  # With more threads than this, further cells are made at the same time.
 
 
@@ -131,9 +133,13 @@ class Cells:
                 self._under_way.add(cell)
                 readings = self._supply.readings(cell, partial(self._cells_to_come, asked))
             pieces = self._supply.pieces(cell, readings, self._threads)
+            is_memory_short = self._store.used > TIGHT_SHARE * self._store.budget
             windows = self._strip_windows(cell, pieces)
             strips = list(self._threads.map(partial(self._merge, pieces), windows, ahead=len(windows)))
             self._made.add(cell)
+            if is_memory_short:  # The next cell's pieces may not fit the holes that these leave.
+                del pieces
+                release_freed_memory()
             return strips
 
     def _cells_to_come(self, asked: Window, reach: Window) -> list[Window]:

@@ -203,11 +203,13 @@ class PassingStore(TileStore):
         return PassingStore, (self._whole, self._share)
 
     def take(self, size: int, overdraft: float = 0) -> bool:
-        """Count some memory as used, here and in the whole, if it fits this store's share."""
+        """Count some memory as used, here and in the whole, if it fits both."""
         if not super().take(size, overdraft):
             return False
-        self._whole.reserve(size)
-        return True
+        if self._whole.take(size, overdraft) or self._whole.take_from_kept(size):
+            return True
+        super().give_back(size)
+        return False
 
     def give_back(self, size: int) -> None:
         """Count some memory as free again, here and in the whole."""
