@@ -4,7 +4,6 @@ import math
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -70,7 +69,7 @@ class Deflated:
         self.block_shape = (block_rows, block_columns)
         self._blocks_down = math.ceil(height / block_rows)
         self._blocks_across = math.ceil(width / block_columns)
-        self._tags = tags
+        self._starts_and_sizes = _starts_and_sizes(tags)  # They are read now, while GDAL has the header in its cache.
         self.samples = 1  # the bands in a block
         if tags.number(Tag.PLANAR_CONFIGURATION, PIXEL_BY_PIXEL) == PIXEL_BY_PIXEL:
             self.samples = tags.number(Tag.SAMPLES_PER_PIXEL, 1)
@@ -126,15 +125,6 @@ class Deflated:
             start = int(starts[number])
             blocks.append(StoredBlock(start, start + int(sizes[number]), band, Window(left, top, columns, rows)))
         return blocks
-
-    @cached_property
-    def _starts_and_sizes(self) -> tuple[np.ndarray, np.ndarray]:
-        """Where the file's blocks lie. Asking GDAL would mean opening the file again, which many scenes make costly."""
-        tags = self._tags
-        starts = tags.numbers(Tag.TILE_OFFSETS)
-        if len(starts):
-            return starts, tags.numbers(Tag.TILE_BYTE_COUNTS)
-        return tags.numbers(Tag.STRIP_OFFSETS), tags.numbers(Tag.STRIP_BYTE_COUNTS)
 
     def fetch(self, blocks: Sequence[StoredBlock], via_cache: bool) -> Fetched:
         """Return each block with its compressed bytes, reading neighbours together. Raise OSError if one has none.
@@ -283,6 +273,14 @@ class Deflated:
             else:
                 self.can_decode = False
             return
+
+
+def _starts_and_sizes(tags: TiffTags) -> tuple[np.ndarray, np.ndarray]:
+    """Return where a file's blocks lie. Asking GDAL would mean opening it again, which many scenes make costly."""
+    starts = tags.numbers(Tag.TILE_OFFSETS)
+    if len(starts):
+        return starts, tags.numbers(Tag.TILE_BYTE_COUNTS)
+    return tags.numbers(Tag.STRIP_OFFSETS), tags.numbers(Tag.STRIP_BYTE_COUNTS)
 
 
 def _runs_of_neighbours(blocks: Sequence[StoredBlock]) -> list[list[StoredBlock]]:

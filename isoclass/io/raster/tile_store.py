@@ -60,6 +60,7 @@ class TileStore:
         self.may_keep = may_keep  # whether tiles may stay for a later pass
         self.tiles: dict[Any, Any] = {}  # each set of tiles that draws on the budget
         self.trusted_layouts: set[object] = set()  # of the TIFFs that our reader has been seen to decode as GDAL does
+        self.trials: dict[object, threading.Lock] = {}  # by layout, so that one file is tried for all of its kind
         self.lock = threading.RLock()
         self.used = 0
         self._large_decoding = threading.Lock()
