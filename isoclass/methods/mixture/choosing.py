@@ -10,10 +10,12 @@ from isoclass.methods.mixture.subclasses import PENALTIES
 from isoclass.methods.mixture.trial import Setting
 from isoclass.stats.site_accuracy import SiteTally, standard_error
 
+# Few sites show little of how their classes vary, and call for smoother boundaries than many do.
+PENALTY_FOR_ONE_SITE = 0.012  # The usual penalty is this over the square of the effective sites.
+
 # These are all in units of merit, which is the overall accuracy plus the mean F1 score.
-# Among near equals, prefer a middling penalty, which parts classes without following noise, and little context.
-USUAL_PENALTY = 4e-5
-COST_OF_PENALTY_STEP = 0.015
+# Among near equals, prefer the usual penalty, and little context.
+COST_OF_PENALTY_STEP = 0.015  # It grows as the square of the steps.
 COST_OF_CONTEXT_ROUND = 1e-3
 NEAR_EQUAL = 0.01  # A setting that is this far behind the best counts 1 / e as much in their blend.
 LEAST_TEXTURE_GAIN = 5e-3  # It has to be worth its time.
@@ -29,7 +31,7 @@ def shares_of_settings(settings: Sequence[Setting], tallies: Iterable[SiteTally]
     merits = np.empty(len(settings))
     without_each_site = []
     for index, (setting, tally) in enumerate(zip(settings, tallies)):
-        merits[index] = tally.merit() - _cost(setting)
+        merits[index] = tally.merit() - _cost(setting, tally.effective_sites())
         without_each_site.append(tally.merits_without_each())
         any_tally = tally  # All have the same sites.
     has_texture = np.array([setting.has_texture for setting in settings])
@@ -77,9 +79,11 @@ def _is_clear(gain: float, gains_without_each: np.ndarray, tally: SiteTally) -> 
     return gain > errors_needed * standard_error(gains_without_each)
 
 
-def _cost(setting: Setting) -> float:
+def _cost(setting: Setting, effective_sites: float) -> float:
     """Return what is taken off a setting's merit for an unusual penalty, and for each round of context."""
     cost = COST_OF_CONTEXT_ROUND * setting.context
     if not setting.has_texture:  # Texture has only one penalty.
-        cost += COST_OF_PENALTY_STEP * abs(PENALTIES.index(setting.penalty) - PENALTIES.index(USUAL_PENALTY))
+        usual_penalty = np.clip(PENALTY_FOR_ONE_SITE / effective_sites**2, min(PENALTIES), max(PENALTIES))
+        steps = math.log(setting.penalty / usual_penalty, PENALTIES[0] / PENALTIES[1])
+        cost += COST_OF_PENALTY_STEP * steps**2
     return cost
