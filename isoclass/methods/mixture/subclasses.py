@@ -82,6 +82,8 @@ def _with_heavy_spots(sample: SiteSample, weights: np.ndarray, scores: np.ndarra
     full_spots = min(spot_count, MOST_FULL_SPOTS)
     weight_of_all_spots = SPOT_WEIGHT * full_spots / (area_count + full_spots)
     full_weights = weight_of_all_spots / spot_count / np.bincount(spots)[spots]
+    sizes = np.bincount(spots, sample.weights[sample.is_spot])[spots]
+    full_weights /= sizes  # A spot of several pixels is less often a correction than a sliver of mixed ground.
 
     own_scores = scores[np.arange(len(spots)), sample.members[sample.is_spot]]
     odds = np.exp(own_scores - scores.max(axis=1))  # of its own class, against the likeliest
