@@ -109,7 +109,7 @@ def test_numpys_truth_values_serve():
         (lambda model: model.classify(PIXELS, 3), "path of a file"),
         (lambda model: isoclass.separability(model), "path of a file"),
         (lambda model: isoclass.MaxLik().fit(PIXELS, signatures=model), "path of a file"),
-        (lambda model: isoclass.MaxLik().fit(PIXELS, [TRUTH, TRUTH[1:]]), "is a list"),
+        (lambda model: isoclass.MaxLik().fit(PIXELS, [TRUTH, TRUTH[1:]]), r"training\[1\]` has the shape"),
         (lambda model: isoclass.classify(model, PIXELS, "out.tif"), "give a method"),
         (lambda model: isoclass.area(isoclass.majority(TRUTH)), "is a MajorityReport"),
         (lambda model: isoclass.area(TRUTH).render("html"), "text or json or csv"),

@@ -28,8 +28,10 @@ class SiteTally:
         return self.pixels.T @ self._is_member()
 
     def effective_sites(self) -> float:
-        """Return how many sites of one size would tell as much as these (after Kish)."""
+        """Return how many sites of one size would tell as much as these (after Kish), and at least one."""
         sizes = self.pixels.sum(axis=1)
+        if not sizes.any():
+            return 1.0
         return float(sizes.sum() ** 2 / (sizes**2).sum())
 
     def merit(self) -> float:

@@ -31,14 +31,15 @@ def shares_of_settings(settings: Sequence[Setting], tallies: Iterable[SiteTally]
     merits = np.empty(len(settings))
     without_each_site = []
     for index, (setting, tally) in enumerate(zip(settings, tallies)):
-        merits[index] = tally.merit() - _cost(setting, tally.effective_sites())
+        merits[index] = tally.merit() - COST_OF_CONTEXT_ROUND * setting.context
         without_each_site.append(tally.merits_without_each())
         any_tally = tally  # All have the same sites.
     has_texture = np.array([setting.has_texture for setting in settings])
     plain_merits = np.where(has_texture, -np.inf, merits)
     texture_merits = np.where(has_texture, merits, -np.inf)
 
-    merits = plain_merits
+    # Texture must beat every penalty, so the cost of an unusual one is left out of that comparison.
+    merits = plain_merits - _costs_of_penalties(settings, any_tally.effective_sites())
     if needs_texture:
         merits = texture_merits
     elif has_texture.any():
@@ -79,11 +80,9 @@ def _is_clear(gain: float, gains_without_each: np.ndarray, tally: SiteTally) -> 
     return gain > errors_needed * standard_error(gains_without_each)
 
 
-def _cost(setting: Setting, effective_sites: float) -> float:
-    """Return what is taken off a setting's merit for an unusual penalty, and for each round of context."""
-    cost = COST_OF_CONTEXT_ROUND * setting.context
-    if not setting.has_texture:  # Texture has only one penalty.
-        usual_penalty = np.clip(PENALTY_FOR_ONE_SITE / effective_sites**2, min(PENALTIES), max(PENALTIES))
-        steps = math.log(setting.penalty / usual_penalty, PENALTIES[0] / PENALTIES[1])
-        cost += COST_OF_PENALTY_STEP * steps**2
-    return cost
+def _costs_of_penalties(settings: Sequence[Setting], effective_sites: float) -> np.ndarray:
+    """Return what is taken off each setting's merit, as far as its penalty is unusual for so many sites."""
+    usual_penalty = np.clip(PENALTY_FOR_ONE_SITE / effective_sites**2, min(PENALTIES), max(PENALTIES))
+    ratios = np.array([setting.penalty for setting in settings]) / usual_penalty
+    steps = np.log(ratios) / math.log(PENALTIES[0] / PENALTIES[1])
+    return COST_OF_PENALTY_STEP * steps**2
