@@ -35,19 +35,19 @@ def shares_of_settings(settings: Sequence[Setting], tallies: Iterable[SiteTally]
         without_each_site.append(tally.merits_without_each())
         any_tally = tally  # All have the same sites.
     has_texture = np.array([setting.has_texture for setting in settings])
-    plain_merits = np.where(has_texture, -np.inf, merits)
+    plain_merits = np.where(has_texture, -np.inf, merits - _costs_of_penalties(settings, any_tally.effective_sites()))
     texture_merits = np.where(has_texture, merits, -np.inf)
 
-    # Texture must beat every penalty, so the cost of an unusual one is left out of that comparison.
-    merits = plain_merits - _costs_of_penalties(settings, any_tally.effective_sites())
+    candidates = plain_merits
     if needs_texture:
-        merits = texture_merits
+        candidates = texture_merits
     elif has_texture.any():
-        gain = texture_merits.max() - plain_merits.max()
-        gains_without_each = without_each_site[texture_merits.argmax()] - without_each_site[plain_merits.argmax()]
-        if _is_clear(gain, gains_without_each, any_tally):
-            merits = texture_merits
-    shares = np.exp((merits - merits.max()) / NEAR_EQUAL)
+        plain = plain_merits.argmax()
+        textured = texture_merits.argmax()
+        gain = merits[textured] - merits[plain]  # The cost of the plain setting's penalty is no gain of texture's.
+        if _is_clear(gain, without_each_site[textured] - without_each_site[plain], any_tally):
+            candidates = texture_merits
+    shares = np.exp((candidates - candidates.max()) / NEAR_EQUAL)
     return shares / shares.sum()
 
 
