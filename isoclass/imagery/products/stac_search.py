@@ -15,7 +15,9 @@ from isoclass.runtime.parallel import CONNECTIONS, map_with_messages
 def is_search(document: Json) -> bool:
     """Return whether a JSON document is a collection of STAC items, and not of other features."""
     features = document.get("features")
-    return isinstance(features, list) and all(isinstance(item, dict) and "assets" in item for item in features)
+    if not isinstance(features, list):
+        return False
+    return all(isinstance(item, dict) and "assets" in item for item in features)
 
 
 def read_search(path: str, document: Json, home: str) -> list[Product]:

@@ -182,10 +182,12 @@ class Grid:
             return nothing
         left, top, right, bottom = bounds
         turn = self.turn
-        comes_round_again = turn and (left + turn < self.width or right - turn > 0 or right - left > turn / 2)
-        if comes_round_again:
-            left = -math.inf
-            right = math.inf
+        if turn:
+            comes_round_again = left + turn < self.width or right - turn > 0
+            spans_half_the_globe = right - left > turn / 2
+            if comes_round_again or spans_half_the_globe:
+                left = -math.inf
+                right = math.inf
         return self.window.clipped((left - margin, top - margin, right + margin, bottom + margin)) or nothing
 
     def square_metres(self) -> float:

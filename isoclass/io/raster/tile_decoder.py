@@ -28,7 +28,9 @@ class TileDecoder:
             self._deflated = raster.deflated
         self.pixel_bytes = len(indexes) * self.dtype.itemsize
         # Our reader is trusted once a tile of it has equalled GDAL's. This is held while one from a server is compared.
-        self._trial = store.trials.setdefault(self._deflated and self._deflated.layout, threading.Lock())
+        self._trial = threading.Lock()
+        if self._deflated:
+            self._trial = store.trials.setdefault(self._deflated.layout, self._trial)
 
     def shape_of(self, window: Window) -> tuple[int, int, int]:
         """Return the bands, rows and columns of a window's values."""
