@@ -1,7 +1,7 @@
 """Choose among the settings on trial, by how well they labelled the sites that were left out."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -26,26 +26,30 @@ FEWEST_ERRORS = 0.5
 MOST_ERRORS = 2
 
 
-def shares_of_settings(settings: Sequence[Setting], tallies: Iterable[SiteTally], needs_texture: bool) -> np.ndarray:
-    """Return how much each setting deserves to count. Those that count at all agree on whether to use texture."""
+def shares_of_settings(
+    settings: Sequence[Setting], tally_of: Callable[[int], SiteTally], needs_texture: bool
+) -> np.ndarray:
+    """Return how much each setting deserves to count. Those that count at all agree on whether to use texture.
+
+    `tally_of` tells how the setting at an index labelled the sites. The tallies may be too large to hold all at once.
+    """
     merits = np.empty(len(settings))
-    without_each_site = []
-    for index, (setting, tally) in enumerate(zip(settings, tallies)):
-        merits[index] = tally.merit() - COST_OF_CONTEXT_ROUND * setting.context
-        without_each_site.append(tally.merits_without_each())
-        any_tally = tally  # All have the same sites.
+    for index, setting in enumerate(settings):
+        merits[index] = tally_of(index).merit() - COST_OF_CONTEXT_ROUND * setting.context
+    effective_sites = tally_of(0).effective_sites()  # All the tallies have the same sites.
     has_texture = np.array([setting.has_texture for setting in settings])
-    plain_merits = np.where(has_texture, -np.inf, merits - _costs_of_penalties(settings, any_tally.effective_sites()))
+    plain_merits = np.where(has_texture, -np.inf, merits - _costs_of_penalties(settings, effective_sites))
     texture_merits = np.where(has_texture, merits, -np.inf)
 
     candidates = plain_merits
     if needs_texture:
         candidates = texture_merits
     elif has_texture.any():
-        plain = plain_merits.argmax()
-        textured = texture_merits.argmax()
+        plain = int(plain_merits.argmax())
+        textured = int(texture_merits.argmax())
         gain = merits[textured] - merits[plain]  # The cost of the plain setting's penalty is no gain of texture's.
-        if _is_clear(gain, without_each_site[textured] - without_each_site[plain], any_tally):
+        gains_without_each = tally_of(textured).merits_without_each() - tally_of(plain).merits_without_each()
+        if _is_clear(gain, gains_without_each, effective_sites):
             candidates = texture_merits
     shares = np.exp((candidates - candidates.max()) / NEAR_EQUAL)
     return shares / shares.sum()
@@ -72,11 +76,11 @@ def vote(labels: np.ndarray, shares: np.ndarray) -> np.ndarray:
     return votes.argmax(axis=1)
 
 
-def _is_clear(gain: float, gains_without_each: np.ndarray, tally: SiteTally) -> bool:
+def _is_clear(gain: float, gains_without_each: np.ndarray, effective_sites: float) -> bool:
     """Return whether a gain from texture is large enough, and is not lost among the differences between the sites."""
     if gain <= LEAST_TEXTURE_GAIN:
         return False
-    errors_needed = np.clip(SITES_FOR_ONE_ERROR / tally.effective_sites(), FEWEST_ERRORS, MOST_ERRORS)
+    errors_needed = np.clip(SITES_FOR_ONE_ERROR / effective_sites, FEWEST_ERRORS, MOST_ERRORS)
     return gain > errors_needed * standard_error(gains_without_each)
 
 

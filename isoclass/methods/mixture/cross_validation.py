@@ -103,8 +103,7 @@ class Fitter:
                 is_in_fold = folds.of_pixels == fold
                 labels[:, is_in_fold] = outcome.labels[left_out][:, is_in_fold]
         is_present = ~np.isin(folds.of_sites, absent)
-        tallies = (folds.tally(setting_labels).take(is_present) for setting_labels in labels)
-        return shares_of_settings(settings, tallies, self._needs_texture)
+        return shares_of_settings(settings, lambda at: folds.tally(labels[at]).take(is_present), self._needs_texture)
 
     def _fit_without(self, folds: Folds, left_out: tuple[int, ...]) -> FoldFit:
         """Fit to the other folds. Spots get no extra weight here, so that corrections do not unsettle the choice."""
