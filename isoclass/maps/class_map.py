@@ -17,6 +17,7 @@ from isoclass.legend.classes import MapClass
 from isoclass.legend.labels import Label
 from isoclass.limits import ID_COUNT, NODATA, UNCLASSIFIED
 from isoclass.maps.census import Census, take_census
+from isoclass.maps.confidence import ConfidenceSteps
 from isoclass.maps.opening import open_map
 from isoclass.maps.pixel_area import Areas, PixelArea
 from isoclass.maps.strips import cut_into_strips
@@ -61,6 +62,7 @@ class ClassMap(Source):
 
         source, self._coding = open_map(request, resources, may_be_confidence)
         self._read_from(source)
+        self.is_confidence = isinstance(source, ConfidenceSteps)
         self.path = self._coding.path
         self.name = self.path
         self.dtype = np.dtype(np.uint8)

@@ -41,7 +41,7 @@ def plot(request: MapRequest, out: str, image_request: ImageRequest | None, give
         roles = inputs.find_band_roles()
         choices = complete_choices(given, inputs, roles, is_page)
         page_detail = None
-        if is_page:
+        if is_page and not inputs.class_map.is_confidence:  # Steps of confidence are no clusters to name.
             composites = []
             if choices.rgb:
                 composites = page_composites(given.rgb, roles, len(inputs.band_titles))

@@ -14,6 +14,7 @@ def test_confidence_is_drawn_in_tenths(out):
     result = report("plot", "sure.tif", out, "--image", SHORE)
     assert populations(result) == np.histogram(read("sure.tif"), np.linspace(0, 1, 11))[0].tolist()
     assert "confidence 0.9 to 1.0" in Path(out).read_text()
+    assert "Download table" not in Path(out).read_text()  # `recode` would refuse the table.
 
 
 def test_the_ends_and_nodata_have_their_places_and_other_fractions_are_no_map():
