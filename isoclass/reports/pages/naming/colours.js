@@ -28,11 +28,18 @@ function channelsOf(colour) {
   return [1, 3, 5].map((start) => parseInt(colour.slice(start, start + 2), 16));
 }
 
-/** Return a grey for a cluster that has no name. It is lighter where the cluster's own colour is. */
-function greyFor(cluster) {
-  const DARKEST = 64;
-  const CONTRAST = 0.5;
+function lightnessOf(cluster) {
   const [red, green, blue] = channelsOf(cluster.colour);
-  const level = Math.round(DARKEST + (CONTRAST * (red + green + blue)) / 3);
+  return red + green + blue;
+}
+
+const DARKEST_FIRST = [...data.clusters].sort((one, other) => lightnessOf(one) - lightnessOf(other));
+
+/** Return a grey for a cluster that has no name. The greys are evenly spaced, so that like clusters still differ. */
+function greyFor(cluster) {
+  const DARKEST = 48;
+  const LIGHTEST = 216;
+  const share = (DARKEST_FIRST.indexOf(cluster) + 0.5) / DARKEST_FIRST.length;
+  const level = Math.round(DARKEST + share * (LIGHTEST - DARKEST));
   return `#${level.toString(16).repeat(3)}`;
 }
