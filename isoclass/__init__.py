@@ -16,7 +16,7 @@ The folders are the layers, and imports point down:
     legend     The names and colours of classes.
     bands      The names and units of bands.
     kernels    The compiled loops.
-    runtime    Messages, signals, threads and Dask.
+    runtime    Messages, signals, threads, Dask, and all that differs between operating systems.
 """
 
 from importlib import import_module

@@ -6,6 +6,7 @@ import sys
 from contextlib import suppress
 from typing import NoReturn
 
+from isoclass.runtime import system
 from isoclass.runtime.allocator import reuse_freed_blocks
 
 UNUSED_LIBRARIES = ("geopandas", "pandas", "pyarrow", "pyproj")
@@ -31,15 +32,15 @@ def main() -> NoReturn:
     with suppress(OSError):
         sys.stderr.flush()
     # Every output is closed by now, and unloading the libraries would take longer than a small job.
-    os._exit(status)
+    system.end_process(status)
 
 
 def _prepare_streams() -> None:
     while (spare := os.open(os.devnull, os.O_RDONLY)) <= 2:
         pass  # a closed standard stream stays unwritable, and no output file can take its number
     os.close(spare)
-    sys.stdout = open(1, "w", encoding="utf-8", errors="surrogateescape", closefd=False)  # noqa: SIM115
-    sys.stderr = open(os.dup(2), "w", buffering=1, encoding="utf-8", errors="backslashreplace")  # noqa: SIM115
+    sys.stdout = system.open_stream(1, "surrogateescape")
+    sys.stderr = system.open_stream(os.dup(2), "backslashreplace", line_buffering=True)
     if "--traceback" not in sys.argv:
         # libtiff and PROJ print their own complaints, which would repeat ours or wake cron for nothing.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)

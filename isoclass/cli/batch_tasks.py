@@ -10,6 +10,7 @@ from isoclass.errors import FileError, OutputExists, UsageError
 from isoclass.imagery.scene_names import Listed, is_pattern
 from isoclass.io.arguments import image_request, optional_training_requests, raster_target
 from isoclass.io.gdal_names import gdal_name, local_file
+from isoclass.io.paths import SEPARATORS
 from isoclass.io.publish import Outputs
 from isoclass.io.raster.dataset import Raster
 from isoclass.io.raster.formats import format_of
@@ -144,7 +145,7 @@ def _own_output(scene: Listed, name: str, ending: str) -> str:
 
 
 def _is_folder(name: str) -> bool:
-    return name.endswith("/") or os.path.isdir(name)
+    return name.endswith(tuple(SEPARATORS)) or os.path.isdir(name)
 
 
 def _absolute(word: str) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import click
 
+from isoclass.io.paths import with_slashes
 from isoclass.io.request import SUFFIX_FORMATS
 from isoclass.records import record
 
@@ -160,8 +161,7 @@ class _Vocabulary:
         A classic name may be cut short. An unknown name is refused, unless the word looks like the name of an output.
         """
         word = f"{typed_name}={value}"
-        is_in_such_a_folder = "/" in value and os.path.isdir(os.path.dirname(word))  # as in year=2020/map.tif
-        if _names_a_file(word) or is_in_such_a_folder:
+        if _is_path(word):
             return None
         name = typed_name.upper().replace("_", "-")
         target = self._full_names.get(name) or self._classic_names.get(name)
@@ -222,6 +222,15 @@ def _as_option(option: click.Option, flag: str, typed_name: str, value: str) -> 
             words += [flag, path]
         return words
     return _unless_none(flag, value)
+
+
+def _is_path(word: str) -> bool:
+    """Return whether a word that holds = is a file, or lies in a folder that exists, as year=2020/map.tif may."""
+    first_name, slash, _ = with_slashes(word).partition("/")
+    if not slash:
+        return _names_a_file(word)
+    # Windows takes IN=../.. for the current folder, without asking whether there is a folder IN=.. to go up from.
+    return os.path.isdir(first_name) and os.path.isdir(os.path.dirname(word))
 
 
 def _names_a_file(word: str) -> bool:

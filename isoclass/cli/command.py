@@ -9,6 +9,7 @@ import click
 from isoclass.cli import values
 from isoclass.cli.classic import CLASSIC_NAMES, ClassicCommand, Spelling
 from isoclass.cli.masks import with_own_rules
+from isoclass.cli.wildcards import expanded
 from isoclass.declarations import REQUIRED, Declaration
 from isoclass.runtime.option_names import as_options
 
@@ -50,7 +51,7 @@ class TypedCommand(ClassicCommand):
             value = ctx.params[declared.name]
             is_absent = value is None or value is False or (declared.option.is_repeatable and not value)
             if not is_absent:
-                arguments[declared.name] = value
+                arguments[declared.name] = expanded(declared, value)
         if "co" in arguments:
             arguments["co"] = dict(arguments["co"])
         return with_own_rules(arguments, self.spelling_in(ctx).options)

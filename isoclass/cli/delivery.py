@@ -2,12 +2,19 @@
 
 import sys
 
-from isoclass.errors import FileError
+from isoclass.errors import FileError, UsageError
+from isoclass.runtime import system
 
 TERMINAL = "TERM"
 PRINTER = "LP"
 NOWHERE = "--"
 PRINTER_SECONDS = 60
+
+
+def check_destination(destination: str) -> None:
+    """Refuse the printer, before any work, on a system that has no lp."""
+    if destination.upper() == PRINTER and not system.HAS_SPOOLER:
+        raise UsageError("this system has no lp; write the report with PRINT=FILE, and print that")
 
 
 def report_file(destination: str) -> str | None:

@@ -1,7 +1,6 @@
 """The `isoclass` command: finds the subcommand, and turns every failure into one line and a status."""
 
 import os
-import signal
 import sys
 from collections.abc import Sequence
 
@@ -25,7 +24,8 @@ PURPOSES = {
     "Historical clusterers": ("fuzzy", "harmonic", "sequential", "statistical", "rgb", "ngclus", "threshold", "evolve"),
 }
 SUMMARY_WIDTH = 80
-SIGNAL_STATUS = 128  # A shell gives this plus the signal's number as the status of a process that a signal ended.
+CLOSED_PIPE_STATUS = 141  # A POSIX shell gives this as the status of a process that SIGPIPE ended.
+HELP = "help"  # the one command that stands for no public function
 COMPLETION_VARIABLE = "_ISOCLASS_COMPLETE"
 COMMANDS = [name for names in PURPOSES.values() for name in names]
 
@@ -35,12 +35,12 @@ class Commands(click.Group):
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         """Return the names of all commands."""
-        return COMMANDS
+        return [*COMMANDS, HELP]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         """Return the command of this name, in any letter case, or None."""
         name = cmd_name.lower()
-        if name not in COMMANDS:
+        if name not in self.list_commands(ctx):
             return None
         return command(name)
 
@@ -57,6 +57,10 @@ def command(name: str) -> click.Command:
     """Make the command of this name."""
     if name in CLASS_NAMES:
         return classifier_command(name)
+    if name == HELP:
+        from isoclass.cli.help import show_page
+
+        return show_page
     from isoclass.cli.tools import tool_command
 
     return tool_command(name)
@@ -65,7 +69,7 @@ def command(name: str) -> click.Command:
 @click.group(
     cls=Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog="See `isoclass COMMAND --help`, and `man isoclass` for the manual.",
+    epilog="See `isoclass COMMAND --help`. `isoclass help` shows the manual, and `isoclass help tutorial` a start.",
 )
 @click.version_option(__version__, message="isoclass %(version)s")
 def isoclass() -> None:
@@ -78,7 +82,7 @@ def isoclass() -> None:
 def run_command_line(arguments: Sequence[str]) -> int:
     """Run the command that the arguments name, and return its exit status."""
     name = ""
-    if arguments and arguments[0].lower() in COMMANDS:
+    if arguments and arguments[0].lower() in (*COMMANDS, HELP):
         name = arguments[0].lower()
     console.install(f"isoclass {name}".strip())
     instruction = os.environ.get(COMPLETION_VARIABLE)
@@ -91,7 +95,7 @@ def run_command_line(arguments: Sequence[str]) -> int:
     except click.exceptions.Exit as leaving:
         return leaving.exit_code
     except BrokenPipeError:
-        return SIGNAL_STATUS + signal.SIGPIPE
+        return CLOSED_PIPE_STATUS
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return UsageError.status

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from isoclass.cli.command import Arguments
 from isoclass.cli.console import CONSOLE
-from isoclass.cli.delivery import TERMINAL, deliver, report_file
+from isoclass.cli.delivery import TERMINAL, check_destination, deliver, report_file
 from isoclass.declarations import Declaration, declarations
 from isoclass.errors import UsageError
 from isoclass.options import Style
@@ -39,6 +39,7 @@ class Reporting:
         reporting = cls(**{field.name: arguments.pop(field.name) for field in fields(cls) if field.name in arguments})
         if reporting.json and reporting.csv:
             raise UsageError("give --json or --csv, and not both")
+        check_destination(reporting.print)
         return reporting
 
     @property

@@ -3,15 +3,15 @@
 import os
 import re
 import shlex
-from glob import glob
 
 from isoclass.addresses import Address, public_name
 from isoclass.errors import FileError
 from isoclass.imagery.scene_names import Listed
-from isoclass.io.text import read_table_text
+from isoclass.io.paths import matching_files
+from isoclass.io.text import read_standard_input, read_table_text
 from isoclass.limits import MAX_TABLE_BYTES
+from isoclass.runtime import system
 
-_WINDOW_ENDING = re.compile(r"\([-\d,:]*\)$")
 _COMMA_BETWEEN_ADDRESSES = re.compile(r"[,;](?=\s|\w+://|/vsi)")
 
 
@@ -20,8 +20,9 @@ def read_scene_list(path: str) -> list[Listed]:
     name = path
     if path == "-":
         name = "standard input"
-        path = "/dev/stdin"
-    text = read_table_text(path, MAX_TABLE_BYTES)
+        text = read_standard_input(MAX_TABLE_BYTES)
+    else:
+        text = read_table_text(path, MAX_TABLE_BYTES)
     if "\0" in text:
         raise FileError(f"{name} holds NUL characters; give a scene on each line, as UTF-8 text")
     scenes = []
@@ -39,7 +40,7 @@ def read_scene_list(path: str) -> list[Listed]:
 
 def _files_on(line: str) -> list[str]:
     """Return the files that a line names. A name that matches nothing stays as it is, to be reported as missing."""
-    whole = _matches(line)
+    whole = matching_files(line)
     if whole:
         return whole
     try:
@@ -48,7 +49,7 @@ def _files_on(line: str) -> list[str]:
         return [line]
     files = []
     for word in words:
-        files += _matches(word) or [word]
+        files += matching_files(word) or [word]
     return files
 
 
@@ -61,15 +62,7 @@ def _split_words(line: str) -> list[str]:
     splitter = shlex.shlex(line, posix=True)
     splitter.whitespace_split = True
     splitter.commenters = ""
+    splitter.escape = system.SHELL_ESCAPE
     if not has_window and not has_secrets:
         splitter.whitespace += ",;"
     return list(splitter)
-
-
-def _matches(word: str) -> list[str]:
-    """Return the files that a name or a wildcard stands for, each with the word's window, if it has one."""
-    if os.path.exists(word):
-        return [word]
-    wildcard = _WINDOW_ENDING.sub("", word)
-    window = word[len(wildcard) :]
-    return [path + window for path in sorted(glob(os.path.expanduser(wildcard)))]

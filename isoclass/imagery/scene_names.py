@@ -15,7 +15,9 @@ from isoclass.imagery.files.inputs import product_at
 from isoclass.imagery.sensors import may_be_product
 from isoclass.io.dates import find_date
 from isoclass.io.image_names import split_image_name
+from isoclass.io.paths import SEPARATORS, last_name, with_slashes
 from isoclass.io.remote import is_remote
+from isoclass.runtime import system
 
 if TYPE_CHECKING:
     from isoclass.imagery.products.product import Product
@@ -50,7 +52,11 @@ class Listed:
     def stem(self) -> str:
         """The name of its product or its file. For band files it is what their names share, or else their folder."""
         if self._product:
-            return self._product.name
+            return system.as_file_name(self._product.name)
+        return system.as_file_name(self._name_of_files)
+
+    @property
+    def _name_of_files(self) -> str:
         stems = [os.path.splitext(os.path.basename(path))[0] for path in self.paths]
         if len(set(stems)) == 1:
             return stems[0]
@@ -71,7 +77,7 @@ class Listed:
         path = self.paths[0]
         if not may_be_product(path):
             return None
-        found = _PRODUCT_NAME.match(os.path.basename(path.rstrip("/")))
+        found = _PRODUCT_NAME.match(last_name(path))
         if found:
             return _ProductName(found[0], "")
         product = product_at(path)
@@ -113,7 +119,9 @@ class Listed:
     def find(self, pattern: str) -> str:
         """Return the input that a pattern gives this scene: as it is named if that exists, or else beside the scene."""
         name = self.fill(pattern)
-        beside = os.path.join(os.path.dirname(self.paths[0].rstrip("/")), name)
+        beside = os.path.join(os.path.dirname(self.paths[0].rstrip(SEPARATORS)), name)
+        if is_remote(beside):
+            beside = with_slashes(beside)
         if not os.path.exists(name) and (os.path.exists(beside) or is_remote(beside)) and not is_remote(name):
             return beside
         return name

@@ -4,11 +4,11 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from glob import glob
 from typing import Any
 
 from isoclass.errors import UsageError
 from isoclass.io.arguments import as_list, image_request, is_path, map_request
+from isoclass.io.paths import matching_files
 from isoclass.io.request import ImageRequest, MapRequest, MaskRequest
 from isoclass.options import BandChoice, Compositing, ProductChoice
 
@@ -71,7 +71,7 @@ def _with_patterns_expanded(image: Any) -> list[Any]:
     parts = []
     for part in as_list(image):
         if is_path(part) and not os.path.exists(part):
-            parts += sorted(glob(os.path.expanduser(part))) or [part]
+            parts += matching_files(os.fspath(part)) or [part]
         else:
             parts.append(part)
     return parts

@@ -6,6 +6,10 @@ import re
 from isoclass.addresses import whole_name
 from isoclass.io import remote
 
+# The colon of a drive parts nothing, whether that begins the name or follows a prefix, as in NETCDF:C:\a.nc:band.
+_NOT_AFTER_DRIVE = r"(?<!^[A-Za-z])(?<!:[A-Za-z])(?<!//[A-Za-z])"
+_BETWEEN_PARTS = re.compile(rf":///(?=[A-Za-z]:)|://|[!?]|{_NOT_AFTER_DRIVE}:|:(?![\\/])")
+
 
 def gdal_name(path: str) -> str:
     """Return the name by which GDAL opens an input, with any local file in it absolute, as workers need it.
@@ -42,7 +46,7 @@ def local_file(name: str) -> str:
         return local_file(inner)
     if name.startswith("/vsi"):
         return _archive_in(name) or name
-    _prefix, *pieces = re.split(r"://|[:!?]", name.replace('"', ""))
+    _prefix, *pieces = _BETWEEN_PARTS.split(name.replace('"', ""))
     for piece in pieces:
         if os.path.exists(piece):
             return piece

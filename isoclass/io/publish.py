@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from isoclass.errors import FileError, OutputExists, UsageError
 from isoclass.io import remote
-from isoclass.io.staging import StagedOutput, taking_turns_in, writing
+from isoclass.io.staging import StagedOutput, check_replaceable, taking_turns_in, writing
+from isoclass.runtime import system
 from isoclass.runtime.stamps import check_unchanged, stamp
 
 _STREAM = r"/dev/std(in|out|err)|/(dev|proc/\w+)/fd/\d+"
@@ -32,6 +33,7 @@ class Outputs:
     ) -> StagedOutput:
         """Check an output's name as `check` does, and return the place in which to write it."""
         self.check(path, companions, stale, replace)
+        check_replaceable([path, *companions, *stale])
         try:
             staged = StagedOutput(path, self._overwrite or replace, stale)
         except OSError as error:
@@ -56,6 +58,9 @@ class Outputs:
             raise FileError(f"{path or 'the empty name'} is a folder; name a file")
         if is_device(path):
             raise FileError(f"{path} is not a regular file; name one")
+        fault = system.name_fault(os.path.basename(path))
+        if fault:
+            raise FileError(f"{path} cannot be an output, since {fault}; choose another name")
 
         exists = os.path.lexists(path)
         if exists and not (self._overwrite or replace):
@@ -101,7 +106,7 @@ class Outputs:
     def _reserve(self, path: str) -> None:
         """Record that an output will take this path, or refuse it if another output of the run already does."""
         folder, name = os.path.split(path)
-        real_path = os.path.join(os.path.realpath(folder), name)
+        real_path = os.path.normcase(os.path.join(os.path.realpath(folder), name))
         if real_path in self._claimed:
             raise UsageError(f"{path} is named for two outputs; give each its own name")
         self._claimed.add(real_path)
@@ -119,7 +124,9 @@ def identity(path: str) -> object:
     try:
         status = os.stat(path)
     except (OSError, ValueError):
-        return os.path.abspath(path)
+        return os.path.normcase(os.path.abspath(path))
+    if not status.st_ino:  # Some network drives do not number their files.
+        return os.path.normcase(os.path.realpath(path))
     return status.st_dev, status.st_ino
 
 
@@ -130,6 +137,7 @@ def _rename_all(ready: Sequence[StagedOutput]) -> None:
         for staged in ready:
             if not staged.overwrite and os.path.lexists(staged.target):  # Another run got there first.
                 raise _exists(staged.target)
+            staged.check_movable()
         for staged in ready:
             with writing(staged.target):
                 staged.move_into_place()

@@ -4,27 +4,30 @@ A run holds a lock on each of its folders. A later run can thus tell the leftove
 a live one, and clear them.
 """
 
-import fcntl
 import hashlib
 import os
 import shutil
 import stat
+import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 
 from isoclass.errors import FileError
-from isoclass.runtime import signals
+from isoclass.runtime import signals, system
 
 STAGING_PREFIX = ".isoclass-"
 DISCARDED_SUFFIX = "-"
+LOCK_SUFFIX = ".lock"  # of the file that stands in for a folder which cannot be locked itself
 SWEPT_NAMES = 8  # how many of an output's numbered folders are checked for leftovers
 LONGEST_WAIT = 0.25  # seconds, for another run's turn to end
 RETRY_DELAY = 0.002
+LONGEST_SWEEP = 2.0  # seconds, for the system to close the files of a run that has ended
 
 _staged_outputs: set["StagedOutput"] = set()
 _lock = threading.RLock()  # held while renaming, so that a signal waits for the end of it
+_sweepers: list[object] = []  # Their pipes must stay open until the process ends.
 
 
 class StagedOutput:
@@ -41,8 +44,8 @@ class StagedOutput:
         self.parent = os.path.realpath(os.path.dirname(target))
         with taking_turns_in(self.parent):
             self.folder = _new_folder(self.parent, self.name)
-            self._handle = os.open(self.folder, os.O_RDONLY)
-            _try_lock(self._handle, fcntl.LOCK_EX)
+            self._folder_lock = ExitStack()
+            self._folder_lock.enter_context(_locking(self.folder, self.folder + LOCK_SUFFIX))
             _staged_outputs.add(self)
         self.path = os.path.join(self.folder, self.name)
 
@@ -56,8 +59,14 @@ class StagedOutput:
     def sync(self) -> None:
         """Flush the files to disk. Some file systems report only now that they are full."""
         for name in os.listdir(self.folder):
-            with open(os.path.join(self.folder, name), "rb") as file:
+            with open(os.path.join(self.folder, name), "r+b") as file:
                 os.fsync(file.fileno())
+
+    def check_movable(self) -> None:
+        """Refuse to go on unless all that `move_into_place` replaces or removes is free to go."""
+        folder = os.path.dirname(self.target)
+        targets = [os.path.join(folder, name) for name in os.listdir(self.folder)]
+        check_replaceable([*targets, *self.stale])
 
     def move_into_place(self) -> None:
         """Rename the files into the target's folder, with the permissions of any file that they replace."""
@@ -75,7 +84,7 @@ class StagedOutput:
             with suppress(FileNotFoundError):
                 os.unlink(path)
         for name in names:
-            os.replace(os.path.join(self.folder, name), os.path.join(self.parent, name))
+            system.replace(os.path.join(self.folder, name), os.path.join(self.parent, name))
 
     def discard(self) -> None:
         """Remove the hidden folder, with whatever is still in it."""
@@ -88,7 +97,15 @@ class StagedOutput:
                 os.rename(self.folder, self.folder + DISCARDED_SUFFIX)
                 self.folder += DISCARDED_SUFFIX
             shutil.rmtree(self.folder, ignore_errors=True)
-            os.close(self._handle)
+            self._folder_lock.close()
+
+
+def check_replaceable(paths: Iterable[str]) -> None:
+    """Refuse to go on if one of these files cannot be replaced, as on Windows while a program has it open."""
+    for path in paths:
+        cause = system.why_irreplaceable(path)
+        if cause:
+            raise FileError(f"{path} {cause}, or choose another name for the output")
 
 
 @contextmanager
@@ -102,20 +119,34 @@ def writing(path: str) -> Iterator[None]:
 
 @contextmanager
 def taking_turns_in(folder: str) -> Iterator[None]:
-    """Lock a folder against other threads, signal handlers and other runs, while staging or renaming in it.
+    """Lock a folder against other threads, signal handlers and other runs, while staging or renaming in it."""
+    with _lock, _locking(folder, os.path.join(folder, STAGING_PREFIX + LOCK_SUFFIX)):
+        yield
 
-    If another process keeps its lock for longer than LONGEST_WAIT, the work goes ahead regardless.
+
+@contextmanager
+def _locking(folder: str, stand_in: str) -> Iterator[None]:
+    """Lock a folder against other runs.
+
+    The work goes ahead regardless if the file system has no locks, or if another process keeps its lock for longer
+    than LONGEST_WAIT. A script may hold it around the whole run, as `flock maps/ isoclass` does.
     """
-    with _lock:
-        handle = os.open(folder, os.O_RDONLY)
+    descriptor = None
+    deadline = time.monotonic() + LONGEST_WAIT
+    while descriptor is None:
         try:
-            # The wait is bounded, since a script may hold this lock around the run, as `flock maps/ isoclass` does.
-            deadline = time.monotonic() + LONGEST_WAIT
-            while not _try_lock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB) and time.monotonic() < deadline:
-                time.sleep(RETRY_DELAY)
-            yield
-        finally:
-            os.close(handle)
+            descriptor = system.lock_folder(folder, stand_in)
+        except BlockingIOError:
+            if time.monotonic() > deadline:
+                break
+            time.sleep(RETRY_DELAY)
+        except OSError:
+            break
+    try:
+        yield
+    finally:
+        if descriptor is not None:
+            os.close(descriptor)
 
 
 def _new_folder(parent: str, name: str) -> str:
@@ -132,7 +163,7 @@ def _new_folder(parent: str, name: str) -> str:
     while True:
         folder = f"{stem}{number}"
         try:
-            os.mkdir(folder, stat.S_IRWXU)
+            os.mkdir(folder, system.DRAFT_FOLDER_MODE)
             return folder
         except FileExistsError:
             number += 1
@@ -140,26 +171,44 @@ def _new_folder(parent: str, name: str) -> str:
 
 def _remove_if_abandoned(folder: str) -> None:
     """Remove a staging folder if it can be locked, which shows that the run that made it has ended."""
+    if not os.path.isdir(folder):
+        return
     with suppress(OSError):
-        handle = os.open(folder, os.O_RDONLY | os.O_NOFOLLOW | os.O_DIRECTORY)
-        if _try_lock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB):
-            shutil.rmtree(folder, ignore_errors=True)
-        os.close(handle)
-
-
-def _try_lock(handle: int, mode: int) -> bool:
-    try:
-        fcntl.flock(handle, mode)
-    except OSError:  # Another holds it, or the file system has no locks.
-        return False
-    return True
+        descriptor = system.lock_folder(folder, folder + LOCK_SUFFIX)
+        shutil.rmtree(folder, ignore_errors=True)  # It follows no link.
+        os.close(descriptor)
 
 
 def _abandon_all() -> None:
     """Remove every staged output of a process that is about to die, and let no other begin or be published."""
     _lock.acquire()
-    for staged in list(_staged_outputs):
+    abandoned = list(_staged_outputs)
+    for staged in abandoned:
         staged.discard()
+    left = [staged.folder for staged in abandoned if os.path.exists(staged.folder)]
+    if left:
+        _start_sweeper(left)
+
+
+def _start_sweeper(folders: Sequence[str]) -> None:
+    """Leave folders for another process to remove. Windows removes no file that GDAL has open for this one."""
+    from subprocess import DEVNULL, PIPE, Popen
+
+    command = [sys.executable, "-P", "-m", __name__, *folders]
+    _sweepers.append(Popen(command, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL))
+
+
+def _sweep(folders: Sequence[str]) -> None:
+    """Remove staging folders once the run that started this process has ended, which closes standard input."""
+    sys.stdin.read()
+    deadline = time.monotonic() + LONGEST_SWEEP
+    while any(map(os.path.exists, folders)) and time.monotonic() < deadline:
+        for folder in folders:
+            _remove_if_abandoned(folder)
+        time.sleep(RETRY_DELAY)
 
 
 signals.cleanups.insert(0, _abandon_all)
+
+if __name__ == "__main__":
+    _sweep(sys.argv[1:])

@@ -3,15 +3,21 @@
 import json
 
 from isoclass.errors import FileError
+from isoclass.runtime import system
 
-SPREADSHEET_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+SPREADSHEET_ENCODING = "cp1252"
 ANY_MESS = 1.1  # charset_normalizer would reject a text that looks odd to it, as a table may.
 
 
 def read_bytes(path: str, limit: int) -> bytes:
     """Return a whole file, or refuse it if it has more than `limit` bytes."""
+    return _read_at_most(path, path, limit)
+
+
+def _read_at_most(source: str | int, path: str, limit: int) -> bytes:
+    """Read a file or an open descriptor to its end. Messages call it by `path`."""
     try:
-        with open(path, "rb") as file:
+        with open(source, "rb", closefd=not isinstance(source, int)) as file:
             content = file.read(limit + 1)
     except FileNotFoundError:
         raise FileError(f"{path} does not exist; check the name") from None
@@ -36,10 +42,20 @@ def read_text(path: str, limit: int) -> str:
 
 def read_table_text(path: str, limit: int) -> str:
     """Return the text of a file as spreadsheets and Windows editors save it."""
+    return _decoded(path, read_bytes(path, limit), SPREADSHEET_ENCODING)
+
+
+def read_standard_input(limit: int) -> str:
+    """Return the text that comes on standard input."""
+    name = "standard input"
+    return _decoded(name, _read_at_most(0, name, limit), system.pipe_encoding())
+
+
+def _decoded(path: str, content: bytes, code_page: str) -> str:
+    """Return the text of bytes that are in Unicode or in this code page."""
     from charset_normalizer import from_bytes
 
-    content = read_bytes(path, limit)
-    text = from_bytes(content, cp_isolation=SPREADSHEET_ENCODINGS, threshold=ANY_MESS).best()
+    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", code_page], threshold=ANY_MESS).best()
     if text is None:
         _refuse_if_binary(path, content)
         raise FileError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it as 'CSV UTF-8'")

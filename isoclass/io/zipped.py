@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterable
 
 from isoclass.errors import FileError
+from isoclass.io.paths import with_slashes
 
 PREFIX = "/vsizip/"
 PIECE_BYTES = 1 << 20
@@ -27,7 +28,7 @@ def _split(path: str) -> tuple[str, str]:
     archive = path
     while archive != os.path.dirname(archive) and not os.path.exists(archive):
         archive = os.path.dirname(archive)
-    return archive, path.removeprefix(archive).strip("/")
+    return archive, with_slashes(path.removeprefix(archive)).strip("/")
 
 
 def _verify_member(path: str, name: str) -> None:

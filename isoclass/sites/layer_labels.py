@@ -1,12 +1,12 @@
 """The class of each feature in the layers of a vector file: from a field, or else the name of its layer."""
 
-import shlex
 from dataclasses import replace
 
 from isoclass.errors import FileError
 from isoclass.io.request import SitesRequest
 from isoclass.io.vector.layers import Layer, several_layers
 from isoclass.legend.labels import Label, as_label
+from isoclass.runtime import system
 from isoclass.sites.field_values import Fields, Values, distinct
 from isoclass.sites.fields import FeatureLabels, has_class_field, read_classes
 from isoclass.sites.strata import REFERENCE, UNSURE, design_titles, find_title
@@ -94,7 +94,7 @@ def _label_by_layer(request: SitesRequest, layers: list[Layer]) -> FeatureLabels
     if len(layers) == 1 and not request.layer:
         raise FileError(
             f"{request.path} has no class field with values; add one, or to make all its sites one class, "
-            f"give `layer={shlex.quote(layers[0].name)}`"
+            f"give `layer={system.quoted(layers[0].name)}`"
         )
     labels: list[Label | None] = []
     for layer in layers:

@@ -1,6 +1,5 @@
 """Signatures from the pixels under training sites."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
@@ -11,7 +10,7 @@ from isoclass.errors import FileError, NoValidPixel
 from isoclass.imagery.source import Source
 from isoclass.legend.classes import MapClass, choose_class
 from isoclass.legend.labels import Label
-from isoclass.runtime import journal
+from isoclass.runtime import journal, system
 from isoclass.sites.gathering import Gathered, gather
 from isoclass.sites.patches import Sites
 from isoclass.stats.signatures import Signature, Signatures, as_weights
@@ -93,7 +92,7 @@ def check_sizes(counts: Mapping[MapClass, int], source: Source, path: str, remed
 def _excluding(classes: Sequence[MapClass]) -> str:
     """Return the parameters that would leave these classes out."""
     names = [map_class.name or str(map_class.id) for map_class in classes]
-    return " ".join(f"`exclude={shlex.quote(name)}`" for name in names)
+    return " ".join(f"`exclude={system.quoted(name)}`" for name in names)
 
 
 def _listed(classes: Sequence[MapClass]) -> str:

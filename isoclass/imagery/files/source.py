@@ -1,7 +1,6 @@
 """The leaf for image files and products, whose bands are stacked on their finest grid."""
 
 import os
-import shlex
 from collections.abc import Sequence
 from contextlib import closing
 
@@ -21,12 +20,13 @@ from isoclass.imagery.leaf import Leaf
 from isoclass.imagery.provenance import Provenance, UsedProduct
 from isoclass.imagery.selection import leaves_bands_open, set_aside
 from isoclass.imagery.source import in_true_values
+from isoclass.io.paths import last_name
 from isoclass.io.raster.dataset import Raster
 from isoclass.io.raster.grid import Grid, common_grid
 from isoclass.io.raster.tile_store import TileStore
 from isoclass.io.raster.window import Window
 from isoclass.io.request import ImageRequest
-from isoclass.runtime import journal
+from isoclass.runtime import journal, system
 from isoclass.runtime.parallel import Resources
 
 
@@ -117,7 +117,8 @@ class FileSource(Leaf[Band]):
 
     def how_to_scale(self) -> str:
         """Return the command that stretches these very bands to BYTE."""
-        return f"first run: {shlex.join(['isoclass', 'scale', *_scale_arguments(self.inputs.request)])}"
+        words = map(system.quoted, _scale_arguments(self.inputs.request))
+        return f"first run: isoclass scale {' '.join(words)}"
 
     def files(self) -> set[str]:
         """Return the files that it reads, and the other files of its products."""
@@ -167,7 +168,7 @@ def _scale_arguments(request: ImageRequest) -> list[str]:
             words.append(item.path)
     stem = "stack"
     if len(request.inputs) == 1:
-        file_name = os.path.basename(request.inputs[0].path.rstrip("/"))
+        file_name = last_name(request.inputs[0].path)
         stem, _ = os.path.splitext(file_name)
     words.append(f"{stem}_byte.tif")
 

@@ -19,6 +19,7 @@ from isoclass.imagery.products.stac_search import is_search, read_search
 from isoclass.imagery.sensors import ARCHIVE
 from isoclass.io import remote
 from isoclass.io.package import Member, archive_members, folder_members
+from isoclass.io.paths import with_slashes
 
 # A mark is a file whose name shows that a product is there: Landsat's or Sentinel-2's metadata, or any file of HLS.
 # Marks that share a folder and a product's name are one product's.
@@ -40,7 +41,7 @@ def open_products(path: str) -> list[Product]:
     Return none for a path that does not exist, and for a folder or a JSON file that is no product, which GDAL may still
     read.
     """
-    is_mark = bool(_MARK.fullmatch(path))
+    is_mark = bool(_MARK.fullmatch(with_slashes(path)))
     is_manifest = path.endswith("manifest.safe")
     is_archive = bool(ARCHIVE.search(path))
     if remote.is_remote(path):
@@ -67,7 +68,8 @@ def band_in_product(path: str) -> tuple[Product, BandInfo] | None:
         with suppress(FileError), understood(mark):  # without its metadata, the file is an image like any other
             product = _beside_mark(mark, mark)
             for layer in product.layers:
-                if layer.gdal_name == path and layer.name in product.bands:
+                is_this_file = os.path.normcase(layer.gdal_name) == os.path.normcase(path)
+                if is_this_file and layer.name in product.bands:
                     return product, product.bands[layer.name]
             return None
     return None
@@ -79,10 +81,11 @@ def _possible_marks(band_path: str) -> list[str]:
     if _MARK.fullmatch(file):
         return [band_path]
     name = re.sub(r"(_S[RT])?_B\w+\.\w+$", "", file, flags=re.IGNORECASE)
-    marks = [f"{folder}/{name}_MTL.{form}" for form in ("txt", "xml", "json")]
-    if "/GRANULE/" in band_path:
-        top = band_path.partition("/GRANULE/")[0]
-        marks += [f"{top}/MTD_MSIL1C.xml", f"{top}/MTD_MSIL2A.xml"]
+    marks = [os.path.join(folder, f"{name}_MTL.{form}") for form in ("txt", "xml", "json")]
+    granules = os.path.normcase(band_path).find(os.path.normcase("/GRANULE/"))
+    if granules >= 0:
+        top = band_path[: granules + 1]
+        marks += [f"{top}MTD_MSIL1C.xml", f"{top}MTD_MSIL2A.xml"]
     return marks
 
 

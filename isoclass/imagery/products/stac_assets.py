@@ -9,6 +9,7 @@ from isoclass.addresses import public_name
 from isoclass.imagery.products.product import Layer
 from isoclass.io import remote
 from isoclass.io.gdal_names import gdal_name
+from isoclass.runtime import system
 
 Json = dict[str, Any]
 
@@ -33,7 +34,10 @@ class Asset(NamedTuple):
             resolution = named[1]
         else:
             resolution = fields.get("spatial_resolution") or fields.get("gsd") or 0
-        return Layer(name, self.address, gdal_name(self.address), float(resolution), band, self.refusal)
+        name_for_gdal = self.address
+        if not self.refusal:  # On Windows, even looking for a path such as \\host\share logs in to that host.
+            name_for_gdal = gdal_name(self.address)
+        return Layer(name, self.address, name_for_gdal, float(resolution), band, self.refusal)
 
 
 def read_assets(item: Json, home: str) -> list[Asset]:
@@ -79,7 +83,7 @@ def _from_local_item(folder: str, href: str, file: str) -> str:
         if has_date and os.path.isfile(beside):
             return beside
         return href
-    path = os.path.normpath(os.path.join(folder, href.removeprefix("file://")))
+    path = os.path.normpath(os.path.join(folder, system.without_file_scheme(href)))
     if os.path.exists(path):
         return path
     return unquote(path.partition("?")[0])

@@ -8,7 +8,7 @@ from isoclass.imagery.products.product import Product
 from isoclass.imagery.products.stac import read_item
 from isoclass.imagery.products.stac_assets import Json
 from isoclass.io import remote
-from isoclass.runtime import journal
+from isoclass.runtime import journal, system
 from isoclass.runtime.parallel import CONNECTIONS, map_with_messages
 
 
@@ -40,18 +40,20 @@ def _home_of(item: Json, search_home: str) -> str:
     """Return where an item's relative addresses start: at any file of its own, unless they lie by the search."""
     own_file = _link(item, "self")
     addresses = [str(asset.get("href")) for asset in item["assets"].values()]
-    folder = os.path.dirname(search_home)
-    lie_by_the_search = any(os.path.exists(os.path.join(folder, address)) for address in addresses)
-    if not own_file or lie_by_the_search or all(map(remote.is_remote, addresses)):
+    if not own_file or all(map(remote.is_remote, addresses)):
         return search_home
     if remote.is_remote(search_home):
         resolved = remote.resolved(search_home, own_file)
         if remote.is_remote(resolved):  # A server may not lead to local files.
             return resolved
         return search_home
+    folder = os.path.dirname(search_home)
+    lie_by_the_search = any(os.path.exists(os.path.join(folder, address)) for address in addresses)
+    if lie_by_the_search:
+        return search_home
     if remote.is_remote(own_file):
         return own_file
-    return os.path.join(folder, own_file.removeprefix("file://"))
+    return os.path.join(folder, system.without_file_scheme(own_file))
 
 
 def _link(document: Json, relation: str) -> str | None:

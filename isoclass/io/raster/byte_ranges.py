@@ -8,6 +8,7 @@ from ctypes import c_size_t, c_uint64, c_void_p
 import numpy as np
 
 from isoclass.io.raster.gdal_library import gdal_library
+from isoclass.runtime import system
 
 
 def vsi_name(name: str) -> str:
@@ -17,9 +18,7 @@ def vsi_name(name: str) -> str:
         return f"/vsicurl/{name}"
     if scheme in ("s3", "gs", "az", "oss"):
         return f"/vsi{scheme}/{rest}"
-    if scheme == "file":
-        return rest
-    return name
+    return system.without_file_scheme(name)
 
 
 def read_cached(gdal_name: str, start: int, size: int) -> np.ndarray:

@@ -7,6 +7,8 @@ from functools import cache
 
 import rasterio.crs
 
+from isoclass.runtime import system
+
 # The type of each function's result, and those of its arguments.
 SIGNATURES = {
     "VSIFOpenExL": (c_void_p, [c_char_p, c_char_p, c_int]),
@@ -36,7 +38,7 @@ SIGNATURES = {
 @cache
 def gdal_library() -> ctypes.CDLL:
     """Return the very GDAL that rasterio uses, or raise OSError if it cannot be reached."""
-    library = ctypes.CDLL(rasterio.crs.__file__)  # a compiled module, which is linked with GDAL
+    library = system.linked_library(rasterio.crs.__file__, "gdal")
     for name, (result, arguments) in SIGNATURES.items():
         if not hasattr(library, name):
             raise OSError(f"GDAL's function {name} cannot be reached")

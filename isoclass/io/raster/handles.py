@@ -1,16 +1,17 @@
 """Keep the open files of all rasters within the system's limit, by closing those that have been idle longest."""
 
-import os
 import threading
 import weakref
 from typing import Any
+
+from isoclass.runtime import system
 
 SHARE_OF_LIMIT = 0.4  # The rest is for the files in use, for sockets, and for whatever else the program opens.
 MOST_IDLE = 400  # Each also takes memory.
 
 
 def _most_idle() -> int:
-    limit = os.sysconf("SC_OPEN_MAX")
+    limit = system.open_file_limit()
     if limit < 0:  # There is none.
         return MOST_IDLE
     return min(int(SHARE_OF_LIMIT * limit), MOST_IDLE)

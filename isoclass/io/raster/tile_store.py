@@ -1,7 +1,6 @@
 """Where decoded tiles wait: in memory while the budget lasts, and then in a temporary file that has no name."""
 
 import math
-import os
 import shutil
 import sys
 import tempfile
@@ -12,6 +11,7 @@ from typing import IO, Any
 import numpy as np
 
 from isoclass.records import record
+from isoclass.runtime import system
 
 PLACE_SIZES = 8  # Places in the temporary file come in so many sizes for each doubling, so that they can be used again.
 DECODING_COPIES = 4  # as stored, inflated, parted into bands, and in GDAL's cache
@@ -47,7 +47,7 @@ class Spilled:
     def _read_into(self, target: np.ndarray, position: int) -> None:
         """Fill an array with the bytes that begin at this position in the file."""
         unfilled = target.data.cast("B")
-        while count := os.preadv(self.file.fileno(), [unfilled], position):  # One call may read only a part.
+        while count := system.read_at(self.file, unfilled, position):  # One call may read only a part.
             position += count
             unfilled = unfilled[count:]
 
@@ -151,7 +151,7 @@ class TileStore:
             place = self._place_for(values)
             if place is None:
                 return None
-            written = os.pwrite(place.file.fileno(), values.data, place.start)
+            written = system.write_at(place.file, values.data, place.start)
         except OSError:
             self._file_limit = 0
             return None
@@ -184,8 +184,8 @@ class TileStore:
 
     def _open_file(self) -> None:
         """Open the temporary file, which may take half of its folder's free space."""
-        folder = os.environ.get("TMPDIR") or "/tmp"
-        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        folder = system.temporary_folder()
+        self._file = tempfile.TemporaryFile(buffering=0, dir=folder)  # noqa: SIM115
         self._file_limit = shutil.disk_usage(folder).free // 2
 
 

@@ -18,6 +18,7 @@ from isoclass.io.raster.formats import COMMAND_TAG
 from isoclass.io.raster.grid import Grid
 from isoclass.io.raster.window import Window
 from isoclass.io.staging import StagedOutput, writing
+from isoclass.runtime import system
 from isoclass.runtime.parallel import Executor
 
 SIDECAR_ENDS = {".hdr": b"\n", ".aux.xml": b"</PAMDataset>\n"}  # how a whole one ends, by its suffix
@@ -69,7 +70,7 @@ def prove_room(path: str) -> None:
     """
     with open(path, "ab", buffering=0) as file:
         size = file.tell()
-        disk_block = bytes(os.fstat(file.fileno()).st_blksize)
+        disk_block = bytes(system.disk_block_bytes(file))
         try:
             file.write(disk_block)
             file.write(disk_block)  # A write that fits in part raises no error, but the next one does.

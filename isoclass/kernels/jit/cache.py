@@ -9,10 +9,11 @@ import functools
 import hashlib
 import os
 import re
-import stat
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+
+from isoclass.runtime import system
 
 DIGEST_BYTES = hashlib.sha256().digest_size
 COMPILER = "isoclass.kernels.jit"
@@ -23,7 +24,7 @@ def fetch(key: str) -> bytes | None:
     """Return the code that is stored under the key, or None if there is none that can be trusted."""
     folder = _folder()
     with suppress(OSError), open(folder / _file_name(key), "rb") as entry:
-        if _is_private(folder.lstat()) and _is_private(os.fstat(entry.fileno())):
+        if _is_private(folder) and system.is_private(os.fstat(entry.fileno())):
             digest = entry.read(DIGEST_BYTES)
             code = entry.read()
             if digest == _digest(key, code):
@@ -35,8 +36,9 @@ def store(key: str, code: bytes) -> None:
     """Store the code under the key, if the folder is private and can be written."""
     folder = _folder()
     with suppress(OSError):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not _is_private(folder.lstat()):
+        if system.may_be_private(folder):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not _is_private(folder):
             return
         handle, staged = tempfile.mkstemp(dir=folder)
         try:
@@ -48,11 +50,10 @@ def store(key: str, code: bytes) -> None:
 
 
 def _folder() -> Path:
-    root = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    if os.path.isabs(root) and _can_create(Path(root, "isoclass")):
+    root = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME") or system.cache_root()
+    if os.path.isabs(root) and system.may_be_private(root) and _can_create(Path(root, "isoclass")):
         return Path(root, "isoclass")
-    temporary = os.environ.get("TMPDIR") or "/tmp"
-    return Path(temporary, f"isoclass-{os.geteuid()}")
+    return Path(system.spare_cache_folder("isoclass"))
 
 
 def _can_create(folder: Path) -> bool:
@@ -60,9 +61,8 @@ def _can_create(folder: Path) -> bool:
     return nearest.is_dir() and os.access(nearest, os.W_OK)
 
 
-def _is_private(status: os.stat_result) -> bool:
-    others_may_write = status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
-    return status.st_uid == os.geteuid() and not others_may_write
+def _is_private(folder: Path) -> bool:
+    return system.may_be_private(folder) and system.is_private(folder.lstat())
 
 
 @functools.cache

@@ -1,6 +1,5 @@
 """Read the images around the points, and turn them into the pictures and spectra of the page."""
 
-import os
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -9,6 +8,7 @@ from isoclass.bands.info import conversion
 from isoclass.blocks import Block
 from isoclass.errors import UsageError
 from isoclass.imagery.source import Source
+from isoclass.io.paths import last_name
 from isoclass.kernels.linear import stretch
 from isoclass.maps.chips import read_chips
 from isoclass.maps.class_map import ClassMap
@@ -79,7 +79,7 @@ def _titles_of(images: Sequence[Source]) -> list[str]:
     for image in images:
         title = image.name
         for path in image.provenance.inputs:
-            title = title.replace(path, os.path.basename(path.rstrip("/")))
+            title = title.replace(path, last_name(path))
         titles.append(title)
     if len(set(titles)) < len(titles):
         return [image.name for image in images]

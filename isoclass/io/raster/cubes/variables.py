@@ -1,6 +1,7 @@
 """The variables of a netCDF or Zarr cube, each of which GDAL opens as an image of its own."""
 
 from isoclass.io.gdal_names import gdal_name
+from isoclass.io.paths import SEPARATORS
 from isoclass.io.raster.byte_ranges import vsi_name
 from isoclass.io.raster.cubes.multidim import open_arrays
 
@@ -12,7 +13,7 @@ def variables_of(path: str) -> list[str]:
 
     The rest are coordinates, or layers that do not change with time.
     """
-    name = path.lower().rstrip("/")
+    name = path.lower().rstrip(SEPARATORS)
     drivers = [driver for ending, driver in DRIVERS.items() if name.endswith(ending)]
     if not drivers or name.startswith(("netcdf:", "zarr:", "hdf5:", "vrt:")):
         return []
