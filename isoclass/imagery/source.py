@@ -134,10 +134,14 @@ class Source:
             return block
         return replace(block, valid=block.valid & allowed)
 
-    def windows(self, extra_bytes: int = 0) -> list[Window]:
-        """Return its blocks in scan order. `extra_bytes` is the size of a block's result, for each pixel."""
+    def windows(self, extra_bytes: int = 0, halo: int = 0) -> list[Window]:
+        """Return its blocks in scan order.
+
+        `extra_bytes` is the size of a block's result for each pixel, and `halo` how far beyond it the work will read.
+        """
+        tiling = self.tiling
         pixel_bytes = len(self.bands) * self.dtype.itemsize
-        return plan_blocks(self.extent, self.tiling.shape, self.tiling.offset, pixel_bytes, self.resources, extra_bytes)
+        return plan_blocks(self.extent, tiling.shape, tiling.offset, pixel_bytes, self.resources, extra_bytes, halo)
 
     def from_the_middle(self) -> list[Window]:
         """Return its blocks from the middle outwards, which puts first those likeliest to hold data."""

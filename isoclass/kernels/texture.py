@@ -4,21 +4,28 @@ Three rounds each add up nine pixels, which are 1, then 2, then 4 apart. Two rou
 side, and three a square of 15, with the most weight near the middle. Only valid pixels count. Every pixel's sums are
 added in the same order, so that they do not depend on where a block's edges fall.
 
-The sums are planes of float32 as (rows, planes, columns). They are the components, the squares of the first few, the
-validity, and a spare plane, so that lanes may read past the end of a row.
+The planes of sums are the components, the squares of the first few, and the validity.
 """
 
 import numpy as np
 
-from isoclass.kernels.jit.lanes import LANES, Lanes, load, narrow, peek, row, scratch, sqrt, store, where
+from isoclass.kernels.jit.lanes import LANES, Lanes, load, narrow, peek, poke, row, scratch, sqrt, store, where
 from isoclass.kernels.jit.native import check_shapes, helper, kernel
-from isoclass.kernels.mixture import FARTHEST, LEAST_WEIGHT, apply_layer, as_layer, load_centred, whole_lanes
+from isoclass.kernels.planes import (
+    FARTHEST,
+    LEAST_WEIGHT,
+    SPARE_PLANES,
+    apply_layer,
+    as_layer,
+    load_centred,
+    new_planes,
+    tile_for,
+)
 from isoclass.kernels.tiles import clipped
 
 REACH = 7  # of the wide square
 NEAR_REACH = 3
 MOST_SPREADS = 3
-OTHER_PLANES = 2  # the validity and the spare one
 
 
 def measure_count(component_count: int) -> int:
@@ -39,9 +46,9 @@ def measure(
     component_count = len(projection)
     spread_count = min(component_count, MOST_SPREADS)
     layer = as_layer(np.column_stack([projection, np.zeros(component_count)]))
-    own = np.empty((rows, component_count + spread_count + OTHER_PLANES, whole_lanes(columns)), np.float32)
+    own = new_planes(rows, component_count + spread_count + 1, columns)
     bands = scratch(len(middle), np.float32)
-    components = scratch(len(layer), np.float32)
+    components = tile_for(layer)
     pixels = np.ascontiguousarray(pixels)
     valid = np.ascontiguousarray(valid)
     _project(pixels, valid, middle, layer, component_count, bands, components, own)
@@ -49,27 +56,22 @@ def measure(
     near = _summed(_summed(own, 1, stride), 2, stride)
     wide = _summed(near, 4, stride)
     measures = np.empty((measure_count(component_count), len(wide), columns - 2 * REACH * stride), np.float32)
-    _measure(_as_rows(own), own.shape[2], _as_rows(near), near.shape[2], wide, component_count, stride, measures)
+    _measure(own, near, wide, component_count, stride, measures)
     return measures
-
-
-def _as_rows(planes: np.ndarray) -> np.ndarray:
-    """Return the planes of each row end to end."""
-    return planes.reshape(len(planes), -1)
 
 
 def _summed(planes: np.ndarray, step: int, stride: int) -> np.ndarray:
     """Return the sums of each pixel and the eight at `step` from it. They lack a rim of `step` pixels."""
     rows, plane_count, columns = planes.shape
     across = step * stride
-    sums = np.empty((rows - 2 * step, plane_count, whole_lanes(columns - 2 * across)), np.float32)
-    _add_nine(_as_rows(planes), columns, step, across, sums)
+    sums = new_planes(rows - 2 * step, plane_count - SPARE_PLANES, columns - 2 * across)
+    _add_nine(planes, step, across, sums)
     return sums
 
 
 @helper
-def _add_three(values: np.ndarray, start: int, across: int) -> Lanes:
-    return peek(values, start) + peek(values, start + across) + peek(values, start + 2 * across)
+def _add_three(planes: np.ndarray, plane: int, x: int, across: int) -> Lanes:
+    return peek(planes, plane, x) + peek(planes, plane, x + across) + peek(planes, plane, x + 2 * across)
 
 
 @kernel
@@ -84,7 +86,7 @@ def _project(
     planes: np.ndarray,
 ) -> None:
     """Fill the planes of single pixels. `bands` and `components` are the tiles before and after the layer."""
-    validity_plane = planes.shape[1] - OTHER_PLANES
+    validity_plane = planes.shape[1] - SPARE_PLANES - 1
     for y in range(len(planes)):
         for x in range(0, planes.shape[2], LANES):
             present = narrow(load(valid[y], x)) > 0
@@ -92,43 +94,30 @@ def _project(
             apply_layer(bands, layer, components)
             for component in range(component_count):
                 values = clipped(row(components, component), -FARTHEST, FARTHEST)
-                store(planes[y, component], x, values)
+                poke(planes[y], component, x, values)
                 if component_count + component < validity_plane:
-                    store(planes[y, component_count + component], x, values * values)
-            store(planes[y, validity_plane], x, where(present, narrow(1), 0))
-            store(planes[y, validity_plane + 1], x, narrow(0))
+                    poke(planes[y], component_count + component, x, values * values)
+            poke(planes[y], validity_plane, x, where(present, narrow(1), 0))
 
 
 @kernel
-def _add_nine(rows: np.ndarray, width: int, down: int, across: int, sums: np.ndarray) -> None:
-    """Fill `sums`. In each of `rows` the planes follow each other, `width` values apart."""
-    spare_plane = sums.shape[1] - 1
+def _add_nine(planes: np.ndarray, down: int, across: int, sums: np.ndarray) -> None:
     for y in range(len(sums)):
-        above = rows[y]
-        own = rows[y + down]
-        below = rows[y + 2 * down]
-        for plane in range(spare_plane):
+        above = planes[y]
+        level = planes[y + down]
+        below = planes[y + 2 * down]
+        for plane in range(sums.shape[1] - SPARE_PLANES):
             for x in range(0, sums.shape[2], LANES):
-                start = plane * width + x
-                total = _add_three(above, start, across) + _add_three(own, start, across)
-                store(sums[y, plane], x, total + _add_three(below, start, across))
-        for x in range(0, sums.shape[2], LANES):
-            store(sums[y, spare_plane], x, narrow(0))
+                total = _add_three(above, plane, x, across) + _add_three(level, plane, x, across)
+                poke(sums[y], plane, x, total + _add_three(below, plane, x, across))
 
 
 @kernel
 def _measure(
-    own: np.ndarray,
-    own_width: int,
-    near: np.ndarray,
-    near_width: int,
-    wide: np.ndarray,
-    component_count: int,
-    stride: int,
-    measures: np.ndarray,
+    own: np.ndarray, near: np.ndarray, wide: np.ndarray, component_count: int, stride: int, measures: np.ndarray
 ) -> None:
-    """Fill `measures` from the planes after no round, two rounds and three. The first two have their rows flattened."""
-    validity_plane = wide.shape[1] - OTHER_PLANES
+    """Fill `measures` from the planes after no round, two rounds and three."""
+    validity_plane = wide.shape[1] - SPARE_PLANES - 1
     near_rim = REACH - NEAR_REACH
     for y in range(len(wide)):
         own_row = own[y + REACH]
@@ -136,14 +125,14 @@ def _measure(
         for x in range(0, measures.shape[2], LANES):
             own_x = x + REACH * stride
             near_x = x + near_rim * stride
-            near_scale = 1 / (peek(near_row, validity_plane * near_width + near_x) + LEAST_WEIGHT)
-            wide_scale = 1 / (peek(wide[y, validity_plane], x) + LEAST_WEIGHT)
+            near_scale = 1 / (peek(near_row, validity_plane, near_x) + LEAST_WEIGHT)
+            wide_scale = 1 / (peek(wide[y], validity_plane, x) + LEAST_WEIGHT)
             for component in range(component_count):
-                mean = peek(near_row, component * near_width + near_x) * near_scale
-                store(measures[component, y], x, peek(own_row, component * own_width + own_x))
+                mean = peek(near_row, component, near_x) * near_scale
+                store(measures[component, y], x, peek(own_row, component, own_x))
                 store(measures[component_count + component, y], x, mean)
-                store(measures[2 * component_count + component, y], x, peek(wide[y, component], x) * wide_scale)
+                store(measures[2 * component_count + component, y], x, peek(wide[y], component, x) * wide_scale)
                 if component_count + component < validity_plane:
-                    mean_square = peek(near_row, (component_count + component) * near_width + near_x) * near_scale
+                    mean_square = peek(near_row, component_count + component, near_x) * near_scale
                     variance = mean_square - mean * mean
                     store(measures[3 * component_count + component, y], x, sqrt(where(variance > 0, variance, 0)))

@@ -133,11 +133,11 @@ class ClassMap(Source):
         whole._census = None
         return whole
 
-    def windows(self, extra_bytes: int = 0) -> list[Window]:
+    def windows(self, extra_bytes: int = 0, halo: int = 0) -> list[Window]:
         """Return the blocks in which the map is read."""
         if self._in_strips:
             return self.strips()
-        return self.source.windows(extra_bytes)
+        return self.source.windows(extra_bytes, halo)
 
     def strips(self) -> list[Window]:
         """Return blocks of whole rows."""

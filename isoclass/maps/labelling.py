@@ -24,7 +24,7 @@ def label_blocks(
     `measure` runs in the worker that labelled the block. `layer_count` is the number of layers, such as probabilities,
     that the rule gives beside its labels, or 0 if they are not wanted.
     """
-    windows = source.windows(extra_bytes=LAYER_BYTES * layer_count + rule.working_bytes)
+    windows = source.windows(LAYER_BYTES * layer_count + rule.working_bytes, rule.halo)
     task = partial(_label_block, rule, measure, layer_count > 0)
     return source.map(task, "Labelling", windows)
 

@@ -36,7 +36,7 @@ class MapStack(Source):
         self.pixel_area = PixelArea(grid)
         self._placements = [Placement(class_map.path, class_map.grid, grid) for class_map in maps]
 
-    def windows(self, extra_bytes: int = 0) -> list[Window]:
+    def windows(self, extra_bytes: int = 0, halo: int = 0) -> list[Window]:
         """Return blocks that suit the tiles of the output."""
         tile_shape = (OUTPUT_TILE, OUTPUT_TILE)
         pixel_bytes = len(self.maps)

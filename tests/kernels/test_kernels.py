@@ -11,6 +11,8 @@ import isoclass.kernels
 from isoclass.kernels import (
     chi_square,
     colours,
+    context,
+    corrections,
     counts,
     flood,
     hills,
@@ -84,15 +86,18 @@ def screening(case):
 
 
 def mixing(case):
-    random, rows = case.random, 4
+    random, rows = case.random, 8
     weights, centres = random.normal(size=(case.classes, 6)), random.normal(size=(5, 3))
     layers = mixture.Layers.of(case.centres[0], random.normal(size=(3, case.bands)) / 99, centres, weights, np.ones(2))
-    shape = case.bands, rows, case.count + 2
+    shape = case.bands, rows, case.count % 40 + 7
     pixels, valid = np.resize(case.pixels, shape), np.resize(case.valid, shape[1:])
     own = layers.planes(pixels, valid)
-    layers.join(own, layers.planes(pixels[:, ::-1], valid))
-    layers.correct(own, pixels, valid, centres, random.uniform(0.1, 3, 5), random.integers(0, case.classes, 5))
-    mixture.choose(own, layers.spread(own, 1), case.random.random(case.classes), np.arange(1, case.classes + 1), 0.3)
+    layers.add_opinion(own, pixels[:, ::-1], valid)
+    members = random.integers(0, case.classes, 5)
+    corrections.correct(layers, own, pixels, valid, centres, random.uniform(0.1, 3, 5), members)
+    context.spread(own, case.classes, 2)
+    ids = np.arange(1, case.classes + 1)
+    context.choose(own, case.bands % 3, random.random(case.classes), ids, 0.3, random.choice([0, 1, case.classes]))
 
 
 def measuring(case):
@@ -169,7 +174,7 @@ TABLE = {
     "levels._count": lambda c: levels.Binning.spanning(90, 110).occupied(c.pixels[0], c.valid),
     "linear._project": lambda c: linear.project(c.pixels, c.valid, c.scales, c.centres),
     "linear._stretch": lambda c: linear.stretch(c.pixels, c.valid, c.scales, c.scales * 90),
-    "mixture._probabilities mixture._spread mixture._choose mixture._join mixture._correct": mixing,
+    "mixture._probabilities context._spread context._choose corrections._correct": mixing,
     "pieces._convert": lambda c: pieces.convert(c.pixels, c.scales, -50 * c.scales, np.dtype(np.uint8)),
     "pieces._find_runs pieces._gather": warping,
     "pieces._paste": pasting,

@@ -15,6 +15,7 @@ MEMORY_PARTS = 4  # The budget is cut into this many parts, and the blocks under
 WORKING_BYTES_PER_PIXEL = 24  # validity, labels, distances and the like
 LEAST_PIXEL_BYTES = 4  # A smaller pixel is no less work.
 FEWEST_PIXELS = 64  # in a block, however small the budget
+ROWS_PER_HALO = 40  # In a lower block, too much of the work would go on the halo.
 OUTPUT_TILE = 256
 
 
@@ -51,18 +52,23 @@ def plan_blocks(
     pixel_bytes: int,
     resources: Resources,
     extra_bytes: int = 0,
+    halo: int = 0,
 ) -> list[Window]:
     """Return the blocks of an image of this size, in scan order.
 
     The file's own blocks have the rows and columns `unit`, and the image starts at the column and row `offset` in it.
-    A pixel takes `pixel_bytes` as it is read, and `extra_bytes` in a block's result.
+    A pixel takes `pixel_bytes` as it is read, and `extra_bytes` in a block's result. Each block will be read with
+    `halo` more pixels on every side.
     """
     unit_rows, unit_columns = unit
     left_offset, top_offset = offset
     is_tiled = unit_columns < size.width
     most_pixels = _most_pixels(pixel_bytes, extra_bytes, resources)
     fastest_bytes = _fastest_block_bytes(size.size * pixel_bytes, is_tiled, resources)
-    wanted_pixels = min(most_pixels, fastest_bytes // max(pixel_bytes, LEAST_PIXEL_BYTES))
+    fastest_pixels = fastest_bytes // max(pixel_bytes, LEAST_PIXEL_BYTES)
+    if not is_tiled:
+        fastest_pixels = max(fastest_pixels, min(ROWS_PER_HALO * halo, OUTPUT_TILE) * size.width)
+    wanted_pixels = min(most_pixels, fastest_pixels)
 
     if is_tiled:
         height = math.ceil(OUTPUT_TILE / unit_rows) * unit_rows

@@ -11,6 +11,7 @@ a row of lanes for each band or class.
 `lanes_llvm` holds the compiled forms. The bodies here let a kernel also run as plain, bounds-checked Python.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -23,12 +24,25 @@ _CACHE_LINE_BYTES = 64
 _SPARE_VALUES = 16  # These fill a cache line even in float32.
 
 
-def scratch(rows: int, dtype: type = np.float64) -> np.ndarray:
-    """Return a tile of zeros that starts on a cache line, so that no register's load straddles two."""
-    padded: np.ndarray = np.zeros(rows * LANES + _SPARE_VALUES, dtype)
+def aligned(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """Return an unfilled array that starts on a cache line, so that no register's load straddles two."""
+    size = math.prod(shape)
+    padded: np.ndarray = np.empty(size + _SPARE_VALUES, dtype)
     bytes_to_next_line = -padded.ctypes.data % _CACHE_LINE_BYTES
     offset = bytes_to_next_line // padded.itemsize
-    return padded[offset : offset + rows * LANES].reshape(rows, LANES)
+    return padded[offset : offset + size].reshape(shape)
+
+
+def scratch(rows: int, dtype: type = np.float64) -> np.ndarray:
+    """Return a tile of zeros."""
+    tile = aligned((rows, LANES), dtype)
+    tile.fill(0)
+    return tile
+
+
+def has_wide_registers() -> bool:
+    """Return whether the processor has AVX-512, whose registers hold four times as much in all as most others do."""
+    return False
 
 
 def splat(value: float) -> Lanes:
@@ -46,9 +60,17 @@ def load(array: np.ndarray, start: int) -> Lanes:
     return _padded(array, start).astype(np.float64)
 
 
-def peek(array: np.ndarray, start: int) -> Lanes:
-    """Return array[start:start + LANES] of a float32 array as narrow lanes. All must lie inside the array."""
-    return array[start + np.arange(LANES)]
+def peek(array: np.ndarray, index: int, start: int) -> Lanes:
+    """Return array[index, start:start + LANES] of a 2-D float32 array, as narrow lanes.
+
+    They may run on into the next row, but not past the last.
+    """
+    return array.ravel()[index * array.shape[1] + start + np.arange(LANES)]
+
+
+def poke(array: np.ndarray, index: int, start: int, value: Lanes) -> None:
+    """Write narrow lanes to array[index, start:start + LANES] of a 2-D float32 array. All must lie inside that row."""
+    array[index, start + np.arange(LANES)] = value
 
 
 def between(array: np.ndarray, start: int, low: Any, high: Any) -> Flags:

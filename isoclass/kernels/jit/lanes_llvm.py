@@ -15,6 +15,7 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 
 from isoclass.kernels.jit import lanes
 from isoclass.kernels.jit.lanes import LANES
+from isoclass.kernels.jit.target import target_machine_options
 
 DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
 INT32 = ir.IntType(32)
@@ -50,6 +51,7 @@ class Array:
         array = context.make_array(array_type)(context, builder, value)
         self.data = array.data
         self.size = array.nitems
+        self.row_length = cgutils.unpack_tuple(builder, array.shape)[-1]
         item_type = context.get_data_type(array_type.dtype)
         self.item_bytes = context.get_abi_sizeof(item_type)
         self.is_float = isinstance(array_type.dtype, types.Float)
@@ -59,6 +61,10 @@ class Array:
     def pointer(self, builder: Any, start: Any) -> Any:
         """Return a pointer to the lanes that begin at `start`."""
         return builder.bitcast(builder.gep(self.data, [start]), self.vector.as_pointer())
+
+    def pointer_in_row(self, builder: Any, index: Any, start: Any) -> Any:
+        """Return a pointer to the lanes that begin at `start` in a row of a 2-D array."""
+        return self.pointer(builder, builder.add(builder.mul(index, self.row_length), start))
 
     def row_pointer(self, builder: Any, index: Any) -> Any:
         """Return a pointer to a row of a tile."""
@@ -124,6 +130,7 @@ def _register_typer(function: Any, result: Any, accepted: tuple[Any, ...]) -> No
 
     # numba reads a typer's parameters, so they must be as many as the function's.
     typers = {
+        0: lambda: infer(),
         1: lambda a: infer(a),
         2: lambda a, b: infer(a, b),
         3: lambda a, b, c: infer(a, b, c),
@@ -253,9 +260,20 @@ def _row(builder: Any, tile: Array, index: Any) -> Any:
     return builder.load(tile.row_pointer(builder, index), align=4)
 
 
-@define(lanes.peek, NARROW, types.Array, types.Integer)
-def _peek(builder: Any, array: Array, start: Any) -> Any:
-    return builder.load(array.pointer(builder, start), align=4)
+@define(lanes.has_wide_registers, types.boolean)
+def _has_wide_registers(builder: Any) -> Any:
+    _, _, features = target_machine_options()
+    return ir.IntType(1)("+avx512f" in features)
+
+
+@define(lanes.peek, NARROW, types.Array, types.Integer, types.Integer)
+def _peek(builder: Any, array: Array, index: Any, start: Any) -> Any:
+    return builder.load(array.pointer_in_row(builder, index, start), align=4)
+
+
+@define(lanes.poke, types.none, types.Array, types.Integer, types.Integer, VALUES)
+def _poke(builder: Any, array: Array, index: Any, start: Any, value: Any) -> None:
+    builder.store(value, array.pointer_in_row(builder, index, start), align=4)
 
 
 @define(lanes.copy_lanes, types.none, types.Array, types.Integer, types.Array, types.Integer)

@@ -11,8 +11,9 @@ from functools import partial
 import numpy as np
 
 from isoclass.imagery.source import Source
+from isoclass.kernels.context import choose
 from isoclass.methods.mixture.fitted import Corrections, FittedMixture
-from isoclass.methods.mixture.trial import best_classes, probabilities_of_chosen, working_values
+from isoclass.methods.mixture.trial import working_values
 from isoclass.sites.site_sample import SiteSample
 from isoclass.sites.surroundings import Canvas, around
 
@@ -47,11 +48,11 @@ def _wrong_spots(source: Source, sample: SiteSample, mixture: FittedMixture) -> 
     room = working_values(len(mixture.ids))
     for batch, batch_labels in around(source, sample.positions[spots], mixture.halo, task, "Checking the points", room):
         labels[batch] = batch_labels
-    return spots[labels != sample.members[spots]]
+    return spots[labels != mixture.ids[sample.members[spots]]]
 
 
 def _label_chosen(mixture: FittedMixture, batch: np.ndarray, canvas: Canvas) -> np.ndarray:
-    """Return the index of the class that the mixture gives to each chosen pixel of a canvas."""
-    both_planes = mixture.planes(canvas.pixels, canvas.valid, canvas.stride)
-    alone, spread = (probabilities_of_chosen(canvas, planes, len(mixture.ids)) for planes in both_planes)
-    return best_classes(alone, spread, mixture.factors)
+    """Return the id of the class that the mixture gives to each chosen pixel of a canvas."""
+    own = mixture.planes(canvas.pixels, canvas.valid, canvas.stride)
+    labels, _ = choose(own, mixture.context, mixture.factors, mixture.ids, 0, layer_count=0, stride=canvas.stride)
+    return canvas.chosen(labels[None])[:, 0]

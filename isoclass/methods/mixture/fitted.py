@@ -2,18 +2,17 @@
 
 With z a pixel's features, a subclass responds by 1 / (1 + |z - centre|^2). Each class's score is a weighted
 sum of all the responses, and the softmax of the scores gives the probabilities.
-
-The kernels work on planes, as (rows, planes, columns). The first planes hold the probabilities of the classes.
-Each round of context spreads those among like neighbours, and drops the outer pixels, which lack some neighbours.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
+from isoclass.kernels.context import reach
+from isoclass.kernels.corrections import correct
 from isoclass.kernels.mixture import Layers
 from isoclass.kernels.texture import REACH as TEXTURE_REACH
 from isoclass.methods.mixture.texture import Recipe
@@ -38,13 +37,6 @@ class Subclasses:
     def layers(self) -> Layers:
         """The subclasses in the form that the kernels take."""
         return Layers.of(self.middle, self.projection, self.centres, self.weights, self.guide_scales)
-
-    def rounds(self, planes: np.ndarray, context: int, stride: int = 1) -> Iterator[np.ndarray]:
-        """Yield the planes before any spreading, and after each round. Neighbours in a row are `stride` apart."""
-        yield planes
-        for done in range(context):
-            planes = self.layers.spread(planes, 2**done, stride)
-            yield planes
 
 
 @record
@@ -85,8 +77,8 @@ class FittedMixture:
             return reach(self.context) + TEXTURE_REACH
         return reach(self.context)
 
-    def planes(self, pixels: np.ndarray, valid: np.ndarray, stride: int = 1) -> tuple[np.ndarray, np.ndarray]:
-        """Return the planes of (bands, rows, columns) before and after the context. The latter lack the whole halo."""
+    def planes(self, pixels: np.ndarray, valid: np.ndarray, stride: int = 1) -> np.ndarray:
+        """Return the planes of (bands, rows, columns) before the context. They lack the rim that texture takes."""
         layers = self.subclasses.layers
         if self.texture:
             measures = self.texture.recipe.measure(pixels, valid, stride)
@@ -95,14 +87,13 @@ class FittedMixture:
             pixels = pixels[:, rows, columns]
             valid = valid[rows, columns]
             own = layers.planes(pixels, valid)
-            layers.join(own, self.texture.subclasses.layers.planes(measures, valid))
+            self.texture.subclasses.layers.add_opinion(own, measures, valid)
         else:
             own = layers.planes(pixels, valid)
         if self.corrections:
             members = np.searchsorted(self.ids, self.corrections.ids)
-            layers.correct(own, pixels, valid, self.corrections.centres, self.corrections.radii, members)
-        *_, spread = self.subclasses.rounds(own, self.context, stride)
-        return own, spread
+            correct(layers, own, pixels, valid, self.corrections.centres, self.corrections.radii, members)
+        return own
 
     def converted(self, gains: np.ndarray, biases: np.ndarray) -> "FittedMixture":
         """Return the mixture for pixels that are multiplied by `gains` and have `biases` added."""
@@ -139,16 +130,6 @@ class FittedMixture:
         if texture:
             texture = replace(texture, recipe=changed(texture.recipe))
         return replace(self, subclasses=changed(self.subclasses), texture=texture)
-
-
-def reach(context: int) -> int:
-    """Return how many pixels away a neighbour still counts after so many rounds of context."""
-    return 2**context - 1
-
-
-def in_context(alone: np.ndarray, around: np.ndarray) -> np.ndarray:
-    """Return around^(3/4) * alone^(1/4), by which a pixel's own probabilities keep a say against its neighbours'."""
-    return np.sqrt(np.sqrt(alone * around) * around)
 
 
 def fitted_shares(signatures: Signatures) -> np.ndarray:

@@ -6,10 +6,11 @@ from typing import Literal
 
 from isoclass.bands.info import conversion
 from isoclass.imagery.source import Source
+from isoclass.kernels.context import reach
 from isoclass.kernels.texture import REACH as TEXTURE_REACH
 from isoclass.methods.mixture.corrections import corrected
 from isoclass.methods.mixture.cross_validation import Assessment, Fitter
-from isoclass.methods.mixture.fitted import FittedMixture, fitted_shares, reach
+from isoclass.methods.mixture.fitted import FittedMixture, fitted_shares
 from isoclass.methods.mixture.folds import Folds
 from isoclass.methods.mixture.rule import MixtureRule
 from isoclass.methods.mixture.saved import as_part

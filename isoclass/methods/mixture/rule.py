@@ -7,14 +7,15 @@ from dataclasses import replace
 import numpy as np
 
 from isoclass.blocks import Block, Labelled, Rule
+from isoclass.kernels.context import choose
 from isoclass.kernels.jit.lanes import LANES
-from isoclass.kernels.mixture import choose
-from isoclass.methods.mixture.fitted import FittedMixture, in_context
+from isoclass.limits import NODATA
+from isoclass.methods.mixture.fitted import FittedMixture
 from isoclass.records import record
 
 # A block is labelled in parts, whose planes then stay in the processor's cache.
-PART_ROWS = 128
-PART_VALUES = 1 << 19
+PART_ROWS = 256
+PART_VALUES = 1 << 21
 OTHER_PLANES = 10  # beside those of the classes
 FEWEST_LANES = 3  # in a row of a part
 
@@ -50,20 +51,25 @@ class MixtureRule(Rule):
         height = len(valid) - margin
         width = block.width - margin
         labels = np.empty((height, width), np.uint8)
-        layer_count = len(mixture.ids) if self.gives_all_classes else 1
+        layer_count = 0
+        if with_layers:
+            layer_count = len(mixture.ids) if self.gives_all_classes else 1
         layers = np.empty((layer_count, height, width), np.float32)
 
         for rows, columns in self._parts(height, width):
+            if not valid[self.halo :, self.halo :][rows, columns].any():
+                labels[rows, columns] = NODATA
+                layers[:, rows, columns] = np.nan
+                continue
             halo_rows = slice(rows.start, rows.stop + margin)
             halo_columns = slice(columns.start, columns.stop + margin)
-            own, spread = mixture.planes(pixels[:, halo_rows, halo_columns], valid[halo_rows, halo_columns])
-            winners, confidence = choose(own, spread, mixture.factors, mixture.ids, self.reject)
+            own = mixture.planes(pixels[:, halo_rows, halo_columns], valid[halo_rows, halo_columns])
+            winners, probabilities = choose(
+                own, mixture.context, mixture.factors, mixture.ids, self.reject, layer_count
+            )
             part_width = columns.stop - columns.start  # The kernels pad their rows.
             labels[rows, columns] = winners[:, :part_width]
-            if self.gives_all_classes:
-                layers[:, rows, columns] = self._probabilities(own, spread, part_width)
-            else:
-                layers[0, rows, columns] = confidence[:, :part_width]
+            layers[:, rows, columns] = probabilities[:, :, :part_width].swapaxes(0, 1)
 
         if not with_layers:
             return Labelled(labels.ravel())
@@ -86,15 +92,3 @@ class MixtureRule(Rule):
             for left in range(0, width, part_width):
                 columns = slice(left, min(left + part_width, width))
                 yield rows, columns
-
-    def _probabilities(self, own: np.ndarray, spread: np.ndarray, width: int) -> np.ndarray:
-        """Return the probabilities that `choose` compares, as (classes, rows, columns)."""
-        class_count = len(self.mixture.ids)
-        rim = (len(own) - len(spread)) // 2
-        around = spread[:, :class_count, :width]
-        alone = own[rim : rim + len(spread), :class_count, rim : rim + width]
-        factors = self.mixture.factors.astype(np.float32)
-        scores = in_context(alone, around) * factors[:, None]
-        with np.errstate(invalid="ignore"):  # At nodata all the scores are 0, which gives NaN.
-            probabilities = scores / scores.sum(axis=1, keepdims=True)
-        return probabilities.swapaxes(0, 1)

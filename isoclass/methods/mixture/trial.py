@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from isoclass.imagery.source import Source
+from isoclass.kernels.context import reach, spread
 from isoclass.kernels.texture import REACH as TEXTURE_REACH
-from isoclass.methods.mixture.fitted import Subclasses, in_context, reach
+from isoclass.methods.mixture.fitted import Subclasses
 from isoclass.methods.mixture.subclasses import PENALTIES
 from isoclass.methods.mixture.texture import WORKING_VALUES, Recipe
 from isoclass.records import record
@@ -101,10 +102,10 @@ class Trial:
         factors = np.array(self.factors)[:, None]
         labels = []
         probabilities = []
-        for subclasses, own in _planes_of_each_kind(fit, bands, measures):
-            rounds = subclasses.rounds(own, max(self.contexts), bands.stride)
-            by_round = [probabilities_of_chosen(bands, planes, class_count) for planes in rounds]
-            labels += [best_classes(by_round[0], by_round[context], factors) for context in self.contexts]
+        for own in _planes_of_each_kind(fit, bands, measures):
+            rounds = spread(own, class_count, max(self.contexts), bands.stride)
+            by_round = [_probabilities_of_chosen(bands, planes, class_count) for planes in rounds]
+            labels += [_best_classes(by_round[0], by_round[context], factors) for context in self.contexts]
             probabilities.append(by_round[0])
         return np.concatenate(labels), np.array(probabilities)
 
@@ -114,24 +115,22 @@ def working_values(class_count: int) -> int:
     return PLANE_COPIES * class_count + WORKING_VALUES
 
 
-def probabilities_of_chosen(canvas: Canvas, planes: np.ndarray, class_count: int) -> np.ndarray:
+def _probabilities_of_chosen(canvas: Canvas, planes: np.ndarray, class_count: int) -> np.ndarray:
     """Return the (n, classes) probabilities of a canvas's chosen pixels, from its planes after any round."""
     return canvas.chosen(planes[:, :class_count].swapaxes(0, 1))
 
 
-def best_classes(alone: np.ndarray, spread: np.ndarray, factors: np.ndarray) -> np.ndarray:
-    """Return the index of each pixel's class, from its probabilities before and after the context."""
-    scores = in_context(alone, spread) * factors.astype(np.float32)
+def _best_classes(alone: np.ndarray, around: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """Return the index of each pixel's class for each of the factors, as `choose` would for one."""
+    scores = np.sqrt(np.sqrt(alone * around) * around) * factors.astype(np.float32)
     return scores.argmax(axis=-1)
 
 
-def _planes_of_each_kind(
-    fit: FoldFit, bands: Canvas, measures: Canvas | None
-) -> Iterator[tuple[Subclasses, np.ndarray]]:
-    """Yield the subclasses and their planes for each penalty, and then the last of those again, joined by texture."""
+def _planes_of_each_kind(fit: FoldFit, bands: Canvas, measures: Canvas | None) -> Iterator[np.ndarray]:
+    """Yield the planes for each penalty, and then the last of those again, joined by texture."""
     for subclasses in fit.of_bands:
         own = subclasses.layers.planes(bands.pixels, bands.valid)
-        yield subclasses, own
+        yield own
     if fit.of_texture and measures:
-        subclasses.layers.join(own, fit.of_texture.layers.planes(measures.pixels, measures.valid))
-        yield subclasses, own
+        fit.of_texture.layers.add_opinion(own, measures.pixels, measures.valid)
+        yield own
