@@ -22,7 +22,7 @@ from isoclass.kernels.jit.lanes import (
     where,
 )
 from isoclass.kernels.jit.native import check_shapes, helper, kernel
-from isoclass.kernels.planes import LEAST_WEIGHT, SPARE_PLANES, new_planes
+from isoclass.kernels.planes import LEAST_WEIGHT, SPARE_PLANES, new_planes, new_rings
 from isoclass.limits import NODATA, UNCLASSIFIED
 
 UNLIKE = 1e6  # From this 1 + d^2 on, a neighbour weighs nothing.
@@ -66,9 +66,7 @@ def choose(
     labels = np.empty((rows - margin, columns - margin * stride), np.uint8)
     layers = np.empty((len(labels), layer_count, labels.shape[1]), np.float32)
 
-    ring_rows = 2**rounds + 1
-    rings = new_planes(rounds * ring_rows, classes, columns)
-    rings = rings.reshape(rounds, ring_rows, *rings.shape[1:])
+    rings = new_rings(rounds, 2**rounds + 1, classes, columns)
     guides = scratch(plane_count - classes, np.float32)
     scores = scratch(classes, np.float32)
     factors = factors.astype(np.float32)
@@ -216,18 +214,20 @@ def _choose(
 ) -> None:
     """Take each row of `own` through all the rounds that it completes a row of, and then choose.
 
-    A round keeps in its ring only the rows that the next one still needs, so they never leave the processor's cache.
+    A round keeps in its ring only the rows that the next one still needs.
     """
     for newest in range(len(own)):
         y = newest
         planes = own
         step = 1
-        for ring in rings:
+        for done in range(len(rings)):
             y -= 2 * step
             if y < 0:
                 break
             source = planes
-            planes = ring[: 4 * step + 1]
+            planes = rings[done, : 4 * step + 1]
+            if done == len(rings) - 1:
+                planes = planes[:1]
             _spread_row(own, source, y, len(ids), step, stride, guides, planes[y % len(planes)])
             step *= 2
         if y >= 0:

@@ -38,6 +38,15 @@ def new_planes(rows: int, plane_count: int, columns: int) -> np.ndarray:
     return planes
 
 
+def new_rings(count: int, rows: int, plane_count: int, columns: int) -> np.ndarray:
+    """Return planes for so many stages of a filter, each of which keeps only its latest rows.
+
+    Row y of a stage lies at y modulo `rows`. So little stays in the processor's cache, however high the image is.
+    """
+    planes = new_planes(count * rows, plane_count, columns)
+    return planes.reshape(count, rows, *planes.shape[1:])
+
+
 def whole_lanes(columns: int) -> int:
     """Round a number of columns up to a multiple of LANES."""
     return math.ceil(columns / LANES) * LANES
@@ -83,11 +92,11 @@ def four_outputs(source: np.ndarray, layer: np.ndarray, index: int) -> tuple[Lan
     inputs = layer.shape[1] - 1
     biases = layer[:, inputs]
     if index + OUTPUTS_AT_ONCE > len(layer):
-        first, second = two_dots(source, layer, biases, index, inputs, 1)
+        first, second = two_dots(source, layer, biases, index, inputs)
         return first, second, first, second
     if not has_wide_registers():
-        first, second = two_dots(source, layer, biases, index, inputs, 1)
-        third, fourth = two_dots(source, layer, biases, index + 2, inputs, 1)
+        first, second = two_dots(source, layer, biases, index, inputs)
+        third, fourth = two_dots(source, layer, biases, index + 2, inputs)
         return first, second, third, fourth
 
     weights = layer[index:]

@@ -86,10 +86,14 @@ class Fitter:
         """Return the mixture of the whole sample."""
         penalties = [penalty for penalty in PENALTIES if penalty > setting.penalty]  # Each fit starts from the last.
         penalties.append(setting.penalty)
+        samples = [self._sample]
+        if setting.has_texture:
+            samples.append(self._measures)
+        fit = partial(self._fit, penalties=penalties, heeds_spots=True)
+        subclasses, *of_texture = (fits[-1] for fits in self._source.resources.local.map(fit, samples))
         texture = None
-        if self._recipe and setting.has_texture:
-            texture = Texture(self._recipe, self._fit(self._measures, penalties, heeds_spots=True)[-1])
-        subclasses = self._fit(self._sample, penalties, heeds_spots=True)[-1]
+        if self._recipe and of_texture:
+            texture = Texture(self._recipe, of_texture[0])
         return FittedMixture(self._signatures.ids, subclasses, setting.factors, setting.context, texture)
 
     def _shares_without(

@@ -99,31 +99,24 @@ class Trial:
     def _label_by(self, fit: FoldFit, bands: Canvas, measures: Canvas | None) -> tuple[np.ndarray, np.ndarray]:
         """Return the chosen pixels' labels for each setting, and their probabilities for each kind of planes."""
         class_count = len(self.factors[0])
-        factors = np.array(self.factors)[:, None]
-        labels = []
-        probabilities = []
+        by_kind = []
         for own in _planes_of_each_kind(fit, bands, measures):
             rounds = spread(own, class_count, max(self.contexts), bands.stride)
-            by_round = [_probabilities_of_chosen(bands, planes, class_count) for planes in rounds]
-            labels += [_best_classes(by_round[0], by_round[context], factors) for context in self.contexts]
-            probabilities.append(by_round[0])
-        return np.concatenate(labels), np.array(probabilities)
+            by_kind.append([bands.chosen(planes.swapaxes(0, 1)[:class_count]) for planes in rounds])
+        probabilities = np.array(by_kind)  # (kinds, rounds, n, classes)
+
+        # This is the score by which `choose` labels a pixel, as (kinds, contexts, factors, n, classes).
+        alone = probabilities[:, :1]
+        in_context = probabilities[:, self.contexts]
+        combined = np.sqrt(np.sqrt(alone * in_context) * in_context)
+        scores = combined[:, :, None] * np.array(self.factors, np.float32)[:, None]
+        labels = scores.argmax(axis=-1)
+        return labels.reshape(-1, len(bands.rows)), probabilities[:, 0]
 
 
 def working_values(class_count: int) -> int:
     """Return how many numbers it takes to label a pixel of a canvas."""
     return PLANE_COPIES * class_count + WORKING_VALUES
-
-
-def _probabilities_of_chosen(canvas: Canvas, planes: np.ndarray, class_count: int) -> np.ndarray:
-    """Return the (n, classes) probabilities of a canvas's chosen pixels, from its planes after any round."""
-    return canvas.chosen(planes[:, :class_count].swapaxes(0, 1))
-
-
-def _best_classes(alone: np.ndarray, around: np.ndarray, factors: np.ndarray) -> np.ndarray:
-    """Return the index of each pixel's class for each of the factors, as `choose` would for one."""
-    scores = np.sqrt(np.sqrt(alone * around) * around) * factors.astype(np.float32)
-    return scores.argmax(axis=-1)
 
 
 def _planes_of_each_kind(fit: FoldFit, bands: Canvas, measures: Canvas | None) -> Iterator[np.ndarray]:
