@@ -3,11 +3,13 @@
 from isoclass.errors import NoValidPixel
 from isoclass.imagery.gaps import large_gaps
 from isoclass.imagery.source import Source
+from isoclass.io.raster.window import Window
 
 
 def has_valid_pixel(source: Source) -> bool:
-    """Return whether any pixel is valid. One block usually shows that one is."""
-    return any(source.read(window, keep=True).valid.any() for window in source.from_the_middle())
+    """Return whether any pixel is valid. The middle one usually shows that one is."""
+    middle = Window(source.extent.width // 2, source.extent.height // 2, 1, 1)
+    return any(source.read(window, keep=True).valid.any() for window in [middle, *source.from_the_middle()])
 
 
 def is_wholly_masked(source: Source) -> bool:

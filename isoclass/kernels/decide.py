@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isoclass.kernels.jit.lanes import LANES, any_set, load, row, scratch, set_row, splat, sqrt, store, where
+from isoclass.kernels.jit.lanes import LANES, any_set, load, load_row, row, scratch, set_row, splat, sqrt, store, where
 from isoclass.kernels.jit.native import Fixed, check_shapes, kernel, unrolled
 from isoclass.kernels.screen import Screen
 from isoclass.kernels.tiles import dot, fill_tile, in_box, squared_distance
@@ -167,6 +167,7 @@ def _decide_exactly(
         Fixed(discriminant.metric),
         is_boxed,
         unrolled(pixels),
+        scratch(bands, pixels.dtype),
         scratch(bands),
         labels,
         distances,
@@ -225,6 +226,7 @@ def _decide(
     metric: int,
     is_boxed: bool,
     fixed_bands: int,
+    stored: np.ndarray,
     tile: np.ndarray,
     labels: np.ndarray,
     distances: np.ndarray,
@@ -241,6 +243,9 @@ def _decide(
         box_count = splat(0.0)
         if any_set(present):
             fill_tile(tile, pixels, start, scales)
+            if is_boxed:
+                for band in range(bands):
+                    load_row(stored, band, pixels[band], start)
             if metric == Metric.CHORD.value:
                 squared_length = splat(0.0)
                 for band in range(bands):
@@ -258,7 +263,7 @@ def _decide(
             for index in range(len(ids)):
                 inside = present
                 if is_boxed:
-                    inside = in_box(pixels, start, boxes[index], bands, present)
+                    inside = in_box(stored, boxes[index], bands, present)
                     if not any_set(inside):
                         continue
                     box_count += where(inside, 1.0, 0.0)

@@ -2,64 +2,12 @@
 
 import numpy as np
 
-from isoclass.kernels.jit.native import Fixed, check_indices, check_shapes, helper, kernel
+from isoclass.kernels.jit.native import check_indices, check_shapes, helper, kernel
 from isoclass.limits import MAX_MAGNITUDE
 
-RUN = 64  # pixels moved together, so that both layouts stay in the cache
 NODATA_RUN = 4096  # pixels whose flags stay in the cache while every band is tested
 LEVEL_RUN = 1024  # pixels tested together; their other bands are skipped once none of them can be level
 JITTER_BITS = 24
-
-
-def deinterleave(interleaved: np.ndarray, planar: np.ndarray | None = None) -> np.ndarray:
-    """Return (n, bands) pixels as (bands, n), in `planar` if that is given."""
-    if planar is None:
-        planar = np.empty(interleaved.shape[::-1], interleaved.dtype)
-    check_shapes(nb=interleaved, bn=planar)
-    _deinterleave(interleaved.reshape(-1), Fixed(len(planar)), planar)
-    return planar
-
-
-@kernel
-def _deinterleave(values: np.ndarray, bands: int, planar: np.ndarray) -> None:
-    """Copy whole runs of pixels band by band, and then the few pixels that are left over."""
-    count = planar.shape[1]
-    whole = count - count % RUN
-    for start in range(0, whole, RUN):
-        run = values[start * bands :]
-        for band in range(bands):
-            target = planar[band, start:]
-            for pixel in range(RUN):
-                target[np.uint64(pixel)] = run[np.uint64(pixel * bands + band)]
-    for pixel in range(whole, count):
-        for band in range(bands):
-            planar[band, pixel] = values[pixel * bands + band]
-
-
-def undo_differences(rows: np.ndarray, step: int) -> None:
-    """Undo TIFF's horizontal predictor in place. It stores each value less the one `step` before it in its row."""
-    check_shapes(rc=rows)
-    unsigned = rows.view(f"u{rows.itemsize}")  # The differences are of the bits, and wrap around.
-    differences = np.empty(unsigned.shape[1], unsigned.dtype)
-    _accumulate(unsigned, Fixed(step), differences)
-
-
-@kernel
-def _accumulate(rows: np.ndarray, step: int, differences: np.ndarray) -> None:
-    """Replace each value of a row with the running sum of its band, whose values lie `step` apart.
-
-    It reads from a copy of the row, because reading a byte beside one that was just written stalls some processors.
-    """
-    for row in range(len(rows)):
-        values = rows[row]
-        for column in range(len(values)):
-            differences[column] = values[column]
-        for first in range(step):
-            total = np.uint64(0)
-            for place in range(len(values) // step):
-                at = np.uint64(place * step + first)
-                total += differences[at]
-                values[at] = total
 
 
 def resample(source: np.ndarray, rows: np.ndarray, columns: np.ndarray, target: np.ndarray) -> None:

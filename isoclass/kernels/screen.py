@@ -8,7 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isoclass.kernels.jit.lanes import LANES, Lanes, any_set, load, narrow, row, scratch, set_row, sqrt, store, where
+from isoclass.kernels.jit.lanes import (
+    LANES,
+    Lanes,
+    any_set,
+    load,
+    load_row,
+    narrow,
+    row,
+    scratch,
+    set_row,
+    sqrt,
+    store,
+    where,
+)
 from isoclass.kernels.jit.native import check_shapes, helper, kernel, unrolled
 from isoclass.kernels.tiles import in_box, two_dots
 from isoclass.limits import NODATA, UNCLASSIFIED
@@ -68,13 +81,15 @@ class Screen(NamedTuple):
         is_boxed = boxes.size > 0
         if is_boxed:
             check_shapes(bn=pixels, kbe=boxes, k=self.ids[1:], e=np.empty(2))
+            empty_box = np.full_like(boxes[:1], (1, 0))  # for the padding
+            boxes = np.concatenate([boxes, empty_box])
+        stored = scratch(len(pixels), pixels.dtype)
         tile = scratch(len(pixels), np.float32)
         labels = np.empty(len(valid), np.uint8)
         doubtful = np.empty(len(valid), np.uint32)
         overlaps = scratch(1, np.float32)  # Each lane counts its pixels that lie in several boxes.
-        found = _screen(
-            pixels, valid, *self, boxes, is_quadratic, is_boxed, unrolled(pixels), tile, labels, doubtful, overlaps
-        )
+        variant = (is_quadratic, is_boxed, unrolled(pixels))
+        found = _screen(pixels, valid, *self, boxes, *variant, stored, tile, labels, doubtful, overlaps)
         return labels, doubtful[:found], int(overlaps.sum(dtype=np.float64))
 
 
@@ -92,6 +107,7 @@ def _screen(
     is_quadratic: bool,
     is_boxed: bool,
     fixed_bands: int,
+    stored: np.ndarray,
     tile: np.ndarray,
     labels: np.ndarray,
     doubtful: np.ndarray,
@@ -111,6 +127,8 @@ def _screen(
             values = narrow(load(pixels[band], start)) - middle[band]
             set_row(tile, band, values)
             doubt += abs(values) * doubts[band]
+            if is_boxed:
+                load_row(stored, band, pixels[band], start)
 
         best = narrow(np.inf)
         second = narrow(np.inf)
@@ -127,7 +145,7 @@ def _screen(
                 score = narrow(penalties[index])
                 for band in range(0, bands, 2):
                     row_length = min(band + 2, bands)  # The rest of both rows is 0.
-                    whitened, next_whitened = two_dots(tile, weights[index], biases[index], band, row_length, 1)
+                    whitened, next_whitened = two_dots(tile, weights[index], biases[index], band, row_length)
                     score += whitened * whitened
                     score += next_whitened * next_whitened
                     is_time_to_check = bands > FEW_BANDS and band % 4 == 2  # after every fourth row
@@ -139,23 +157,28 @@ def _screen(
             first_class = likeliest
             # An error e in a vector of squared length s changes s by up to e (2 sqrt(s) + e). Its sum rounds too.
             doubt = doubt * (sqrt(second) * 2 + doubt) + second * ((bands + EXTRA_ROUNDINGS) * ROUNDING)
-        elif is_boxed:
-            for index in range(len(boxes)):
-                inside = in_box(pixels, start, boxes[index], bands, present)
-                if any_set(inside):
-                    score, _ = two_dots(tile, weights[0], biases[0], index, bands, 0)  # The same row twice is one.
-                    best, second, winner = _ranked(where(inside, score, np.inf), ids[index], best, second, winner)
-                    box_count = where(inside, box_count + 1, box_count)
-            set_row(overlaps, 0, where(box_count > 1, row(overlaps, 0) + 1, row(overlaps, 0)))
         else:
             for index in range(0, biases.shape[1], 2):
-                score, next_score = two_dots(tile, weights[0], biases[0], index, bands, 1)
+                inside = present
+                next_inside = present
+                if is_boxed:
+                    inside = in_box(stored, boxes[index], bands, present)
+                    next_inside = in_box(stored, boxes[index + 1], bands, present)
+                    if not any_set(inside | next_inside):
+                        continue
+                score, next_score = two_dots(tile, weights[0], biases[0], index, bands)
+                if is_boxed:
+                    score = where(inside, score, np.inf)
+                    next_score = where(next_inside, next_score, np.inf)
+                    box_count = where(inside, box_count + 1, box_count)
+                    box_count = where(next_inside, box_count + 1, box_count)
                 best, second, winner = _ranked(score, ids[index], best, second, winner)
                 best, second, winner = _ranked(next_score, ids[index + 1], best, second, winner)
 
         is_sure = second - best > doubt * 2
         if is_boxed:
             is_sure = is_sure | (box_count == 0)
+            set_row(overlaps, 0, where(box_count > 1, row(overlaps, 0) + 1, row(overlaps, 0)))
         store(labels, start, where(present & is_sure, winner, NODATA))
         is_unsure = where(is_sure, narrow(0), 1) > 0  # Flags have no "not".
         if any_set(present & is_unsure):

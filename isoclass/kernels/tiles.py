@@ -5,7 +5,7 @@ import numpy as np
 from isoclass.kernels.jit.lanes import Flags, Lanes, any_set, between, load, narrow, row, set_row, splat, where
 from isoclass.kernels.jit.native import helper
 
-BANDS_PER_BOX_CHECK = 8  # After so many bands, it pays to ask whether any pixel is still inside.
+BANDS_PER_BOX_CHECK = 16  # After so many bands, it pays to ask whether any pixel is still inside.
 
 
 @helper
@@ -35,17 +35,15 @@ def dot(tile: np.ndarray, weights: np.ndarray, bands: int, offset: float) -> Lan
 
 
 @helper
-def two_dots(
-    tile: np.ndarray, weights: np.ndarray, biases: np.ndarray, first: int, bands: int, step: int
-) -> tuple[Lanes, Lanes]:
-    """Return rows `first` and `first + step` of weights @ x + biases, in float32, over the first `bands` bands.
+def two_dots(tile: np.ndarray, weights: np.ndarray, biases: np.ndarray, first: int, bands: int) -> tuple[Lanes, Lanes]:
+    """Return rows `first` and `first + 1` of weights @ x + biases, in float32, over the first `bands` bands.
 
     Taking two rows at once loads each band half as often.
     """
     first_total = narrow(biases[first])
-    second_total = narrow(biases[first + step])
+    second_total = narrow(biases[first + 1])
     first_weights = weights[first]
-    second_weights = weights[first + step]
+    second_weights = weights[first + 1]
     for band in range(bands):
         values = row(tile, band)
         first_total += values * first_weights[band]
@@ -60,10 +58,13 @@ def clipped(value: Lanes, low: float, high: float) -> Lanes:
 
 
 @helper
-def in_box(pixels: np.ndarray, start: int, box: np.ndarray, bands: int, inside: Flags) -> Flags:
-    """Return which of the flagged pixels from `start` on lie in the box, which has each band's low and high bound."""
+def in_box(stored: np.ndarray, box: np.ndarray, bands: int, inside: Flags) -> Flags:
+    """Return which of the flagged pixels of a tile lie in the box, which has each band's low and high bound.
+
+    The tile is in the image's own type, in which a register compares the most pixels at once.
+    """
     for band in range(bands):
-        inside = inside & between(pixels[band], start, box[band, 0], box[band, 1])
+        inside = inside & between(stored, band, box[band, 0], box[band, 1])
         if band % BANDS_PER_BOX_CHECK == BANDS_PER_BOX_CHECK - 1 and not any_set(inside):
             break
     return inside

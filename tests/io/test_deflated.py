@@ -19,6 +19,7 @@ from isoclass.errors import FileError
 from isoclass.io.package import archive_members
 from isoclass.io.raster import byte_ranges
 from isoclass.io.raster.deflated import Deflated
+from isoclass.kernels.unpack import unpack
 
 TYPES = ["uint8", "int16", "uint16", "int32", "float32", "float64"]
 
@@ -119,7 +120,7 @@ def test_a_stale_sidecar_does_not_change_the_layout(interleave, stale, accepted)
 
 
 def test_a_reader_that_errs_is_not_trusted_for_its_blank_tiles(accepted, monkeypatch):
-    monkeypatch.setattr(Deflated, "_undo_predictor", lambda self, stored: None)
+    monkeypatch.setattr(Deflated, "_unpack", lambda self, *arrays: unpack(*arrays, are_differences=False))
     pixels = noise()
     pixels[:, :48] = 0
     write("in.tif", pixels, compress="deflate", predictor=2, tiled=True, blockxsize=16, blockysize=16)

@@ -28,6 +28,7 @@ from isoclass.kernels import (
     soft,
     spans,
     texture,
+    unpack,
 )
 from isoclass.kernels import pixels as moving
 from isoclass.kernels.decide import Discriminant, Metric, decide
@@ -125,6 +126,16 @@ def weighing(case):
     counts.weigh_labels(case.map, np.array([0, 2, case.map.shape[1]]), case.random.random((len(case.map), 3)))
 
 
+def unpacking(case):
+    stored = case.random.integers(0, 200, (4, case.count + 1, 130)).astype(case.pixels.dtype)
+    larger = np.zeros((2, 5, case.count + 3), stored.dtype)
+    wanted = stored[:3, :-1, [7, 2]].transpose(2, 0, 1)
+    if stored.dtype.kind != "f":
+        wanted = wanted.cumsum(axis=2, dtype=stored.dtype)
+    unpack.unpack(stored, [7, 2], larger[:, 1:4, 2:-1], are_differences=stored.dtype.kind != "f")
+    assert np.array_equal(larger, np.pad(wanted, ((0, 0), (1, 1), (2, 1))))
+
+
 def clearing(case):
     moving.clear_nodata(case.pixels, case.scales > 0.7, case.pixels[:, 0].copy(), case.valid)
 
@@ -178,10 +189,8 @@ TABLE = {
     "pieces._convert": lambda c: pieces.convert(c.pixels, c.scales, -50 * c.scales, np.dtype(np.uint8)),
     "pieces._find_runs pieces._gather": warping,
     "pieces._paste": pasting,
-    "pixels._accumulate": lambda c: moving.undo_differences(np.repeat(c.pixels, 3, 1), 1 + c.bands % 2 * 2),
     "pixels._resample": resampling,
     "pixels._clear_nodata": clearing,
-    "pixels._deinterleave": lambda c: moving.deinterleave(c.pixels.T.copy()),
     "pixels._jittered": lambda c: moving.jittered_positions(c.scales[0] * 4, 90, range(3, 9), range(10, 70)),
     "pixels._level": lambda c: moving.level_pixels(c.pixels // 100, np.arange(min(c.bands, 3)), c.valid),
     "quantiles._quantiles": merging,
@@ -193,7 +202,8 @@ TABLE = {
     "soft._pull": lambda c: soft.pull(c.pixels, c.valid, c.centres, c.scales, soft.Weighting(1.5, 0.75, 2)),
     "spans._cross": lambda c: spans.row_crossings(c.random.normal(9, 9, (9, 2)), np.array([[0, 9, 5]]), (2, 3, 9, 8)),
     "spans._paint": lambda c: spans.paint_spans(c.labels.copy(), np.array([[1, 0, c.count], [7, 1, c.count]])),
-    "texture._project texture._add_nine texture._measure": measuring,
+    "texture._measure": measuring,
+    "unpack._unpack": unpacking,
 }
 
 

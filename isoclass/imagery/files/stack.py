@@ -15,7 +15,7 @@ from isoclass.io.raster.placement import Lookup, Placement
 from isoclass.io.raster.tile_store import TileStore
 from isoclass.io.raster.tiles import Tiles
 from isoclass.io.raster.window import Window
-from isoclass.kernels.pixels import deinterleave
+from isoclass.kernels.unpack import unpack
 from isoclass.records import record
 from isoclass.runtime.parallel import wait_for_servers
 
@@ -206,8 +206,12 @@ def _read_places(
     rows, columns = lookup.under(*places)
     if tiles:
         values = tiles.pick(lookup.source, rows, columns, keep)
+    elif len(rows):
+        top = int(rows.min())
+        needed = lookup.source._replace(top=lookup.source.top + top, height=int(rows.max()) + 1 - top)
+        values = _from_gdal(read, needed)[:, rows - top, columns]
     else:
-        values = _from_gdal(read, lookup.source)[:, rows, columns]
+        return
     target[:] = read.wanted(values)
 
 
@@ -259,5 +263,5 @@ def _from_gdal(read: _Read, window: Window, target: np.ndarray | None = None) ->
     file.raster.read(indexes, window, by_band)
     if target is None:
         return by_band
-    deinterleave(stored.reshape(window.size, -1), target.reshape(file.count, -1))
+    unpack(stored, range(file.count), target)
     return target

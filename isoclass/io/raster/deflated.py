@@ -13,7 +13,7 @@ from isoclass.errors import FileError
 from isoclass.io.raster.byte_ranges import read_cached, read_range, vsi_name
 from isoclass.io.raster.tiff_tags import Tag, TiffTags
 from isoclass.io.raster.window import Window
-from isoclass.kernels.pixels import deinterleave, undo_differences
+from isoclass.kernels.unpack import unpack
 
 DEFLATE_CODES = (8, 32946)
 NO_PREDICTOR = 1
@@ -28,7 +28,6 @@ GAP = 64  # bytes between two blocks that are still read as one
 TRIAL_ROWS = 256  # the most that are compared with GDAL's, since one strip may be a whole image
 PIECE_BYTES = 1 << 14  # given to zlib at a time; they can swell a thousandfold
 BLANK_RATIO = 100  # A block that swells this much is probably of one value, and so like many others.
-LARGEST_REMEMBERED = 1 << 20  # bytes of a blank block
 
 
 class StoredBlock(NamedTuple):
@@ -45,8 +44,17 @@ class StoredBlock(NamedTuple):
         return self.stop - self.start
 
 
+class BlankBlock(NamedTuple):
+    """A block in which every pixel is the same. Label rasters and collars consist mostly of one such block."""
+
+    content: bytes  # compressed
+    pixel: np.ndarray  # with a value for each band of the block
+
+
 Lender = Callable[[], AbstractContextManager[Any]]
 Fetched = list[tuple[StoredBlock, np.ndarray]]  # blocks with their compressed bytes
+
+_blank_blocks: dict[object, BlankBlock] = {}  # the latest that was met in any file of each layout
 
 
 class Deflated:
@@ -55,8 +63,6 @@ class Deflated:
     What it decodes is used only once some rows have equalled GDAL's, which sets `is_trusted`. If they differ,
     `can_decode` turns False, and it goes on only to test checksums.
     """
-
-    _last_blank = (b"", b"")  # the compressed and the inflated bytes of a blank block, of any file
 
     def __init__(self, path: str, gdal_name: str, tags: TiffTags, dataset: Any) -> None:
         self._path = path
@@ -153,6 +159,25 @@ class Deflated:
         for block, content in fetched:
             self._inflate(block, content, self._new_block())
 
+    def blank_pixel(self, indexes: Sequence[int], window: Window, fetched: Fetched | None) -> np.ndarray | None:
+        """Return the bands of the one pixel that fills a window, if all its blocks are copies of a known blank one.
+
+        The blocks are read, unless they are `fetched` already or their sizes rule it out.
+        """
+        blank = _blank_blocks.get(self.layout)
+        if blank is None or not self.can_decode:
+            return None
+        if fetched is None:
+            blocks = self.blocks(indexes, window)
+            if any(block.size != len(blank.content) for block in blocks):
+                return None
+            fetched = self.fetch(blocks, via_cache=False)
+        if any(content.data != blank.content for _, content in fetched):
+            return None
+        if self.samples == 1:
+            return blank.pixel.repeat(len(indexes))
+        return blank.pixel[np.array(indexes) - 1]
+
     def decode(self, lend: Lender, fetched: Fetched, indexes: list[int], window: Window, target: np.ndarray) -> bool:
         """Fill `target` with a window of whole blocks, or return False if that must be left to GDAL.
 
@@ -173,38 +198,50 @@ class Deflated:
 
         Return False if it gave fewer bytes than the window needs.
         """
-        fills_target = block.place == window and self.samples == 1 and len(indexes) == 1
-        if fills_target:
-            stored = target[0]
-        else:
-            stored = self._new_block()
+        stored = self._new_block()
         part = window.intersection(block.place)
         needed_bytes = part.height * stored[0].nbytes  # The last strip may be short.
-        if self._inflate(block, content, stored) < needed_bytes:
+        size = self._inflate(block, content, stored)
+        if size < needed_bytes:
             return False
-        self._undo_predictor(stored)
-        if fills_target:
-            return True
+        if size == stored.nbytes and size >= BLANK_RATIO * block.size:
+            self._remember_if_blank(content, stored)
+        target = target[:, *part.slices_in(window)]
         if self.samples > 1:
-            stored = deinterleave(stored.reshape(-1, self.samples))
-        planes = stored.reshape(self.samples, *self.block_shape)
-        for index, band in zip(indexes, target):
-            plane = index - block.band
-            if 0 <= plane < self.samples:
-                band[part.slices_in(window)] = planes[plane, : part.height, : part.width]
+            self._unpack(stored, [index - 1 for index in indexes], target)
+            return True
+        for place, index in enumerate(indexes):
+            if index == block.band:
+                self._unpack(stored, [0], target[place : place + 1])
         return True
 
+    def _remember_if_blank(self, content: np.ndarray, stored: np.ndarray) -> None:
+        """Note an inflated block if all its pixels are the same, so that its copies need no decoding."""
+        known = _blank_blocks.get(self.layout)
+        if known and known.content == content.data:
+            return
+        if not (stored.view(np.uint8) == stored[0].view(np.uint8)).all():
+            return
+        first_row = np.empty((self.samples, 1, stored.shape[1]), self._dtype)
+        self._unpack(stored[:1].copy(), list(range(self.samples)), first_row)
+        bits = first_row.view(f"u{first_row.itemsize}")  # so that NaN equals itself
+        if (bits == bits[:, :, :1]).all():
+            _blank_blocks[self.layout] = BlankBlock(content.tobytes(), first_row[:, 0, 0])
+
     def _new_block(self) -> np.ndarray:
-        rows, columns = self.block_shape
-        return np.empty((rows, columns * self.samples), self._dtype)
+        return np.empty((*self.block_shape, self.samples), self._dtype)
 
     def _inflate(self, block: StoredBlock, content: np.ndarray, stored: np.ndarray) -> int:
         """Decompress a block into `stored`, and return the number of bytes. Raise FileError if it is damaged.
 
         The result is 0 if libdeflate is absent, or fails on a block that zlib finds sound.
         """
-        inflated = stored.reshape(-1).view(np.uint8).data
-        size = self._inflate_or_recall(content.data, inflated)
+        try:
+            from imagecodecs import deflate_decode
+
+            size = len(deflate_decode(content.data, out=stored.reshape(-1).view(np.uint8).data))
+        except (ImportError, RuntimeError):
+            size = 0
         if not size and not _is_sound(content):
             raise FileError(
                 f"{self._path} cannot be read: the checksum of its block at column {block.place.left}, "
@@ -213,41 +250,21 @@ class Deflated:
         self._sound.add(block.start)
         return size
 
-    def _inflate_or_recall(self, compressed: Any, inflated: Any) -> int:
-        """Decompress into `inflated`, and return the number of bytes, or 0 if libdeflate cannot.
-
-        Label rasters and collars consist mostly of one blank block, which is quicker to copy than to inflate again.
-        """
-        blank_compressed, blank_inflated = Deflated._last_blank
-        may_be_blank = len(compressed) == len(blank_compressed) and len(blank_inflated) <= len(inflated)
-        if may_be_blank and bytes(compressed) == blank_compressed:
-            inflated[: len(blank_inflated)] = blank_inflated
-            return len(blank_inflated)
-        try:
-            from imagecodecs import deflate_decode
-
-            size = len(deflate_decode(compressed, out=inflated))
-        except (ImportError, RuntimeError):
-            return 0
-        if BLANK_RATIO * len(compressed) <= size <= LARGEST_REMEMBERED:
-            Deflated._last_blank = (bytes(compressed), bytes(inflated[:size]))
-        return size
-
-    def _undo_predictor(self, stored: np.ndarray) -> None:
-        """Turn a block's rows into numbers in this machine's byte order, in place."""
-        if self._predictor == FLOAT_PREDICTOR:
-            # A row holds the highest bytes of all its numbers, then the next highest, and all of them as differences.
-            row_bytes = stored.view(np.uint8)
-            undo_differences(row_bytes, self.samples)
-            by_significance = row_bytes.reshape(len(stored), stored.itemsize, -1)
-            byte_planes = [by_significance[:, rank] for rank in range(stored.itemsize)]
-            big_endian = np.stack(byte_planes, axis=-1)
-            stored[:] = big_endian.view(self._dtype.newbyteorder(">"))[:, :, 0]
+    def _unpack(self, stored: np.ndarray, bands: list[int], target: np.ndarray) -> None:
+        """Fill `target` with the numbers of some bands of an inflated block, undoing its predictor and byte order."""
+        if self._predictor != FLOAT_PREDICTOR:
+            if self._is_swapped:
+                stored.byteswap(inplace=True)
+            unpack(stored, bands, target, are_differences=self._predictor == HORIZONTAL_PREDICTOR)
             return
-        if self._is_swapped:
-            stored.byteswap(inplace=True)
-        if self._predictor == HORIZONTAL_PREDICTOR:
-            undo_differences(stored, self.samples)
+        # A row holds the highest bytes of all its numbers, then the next highest, and all of them as differences.
+        band_count, height, width = target.shape
+        stored_bytes = stored.view(np.uint8).reshape(len(stored), -1, self.samples)
+        by_rank = np.empty((band_count, height, stored.itemsize, stored.shape[1]), np.uint8)
+        unpack(stored_bytes, bands, by_rank.reshape(band_count, height, -1), are_differences=True)
+        byte_planes = [by_rank[:, :, rank, :width] for rank in range(stored.itemsize)]
+        big_endian = np.stack(byte_planes, axis=-1)
+        target[:] = big_endian.view(self._dtype.newbyteorder(">"))[..., 0]
 
     def _compare_with_gdal(
         self, dataset: Any, blocks: Sequence[StoredBlock], indexes: list[int], window: Window, values: np.ndarray

@@ -51,6 +51,19 @@ class TileDecoder:
                 self._trial.release()
         return self._stored_blocks(tile) or self.read_through_gdal(tile)
 
+    def blank(self, tile: Window, prefetched: Prefetched | None) -> np.ndarray | None:
+        """Return a tile's values in an array that takes no memory, if it is known without decoding to be all alike."""
+        if self._deflated is None or isinstance(prefetched, np.ndarray):
+            return None
+        try:
+            with self.raster.watching_server():
+                pixel = self._deflated.blank_pixel(self.indexes, tile, prefetched)
+        except OSError:  # Decoding will meet the same trouble.
+            return None
+        if pixel is None:
+            return None
+        return np.broadcast_to(pixel[:, None, None], self.shape_of(tile))
+
     def decode(self, tile: Window, prefetched: Prefetched | None, target: np.ndarray) -> np.ndarray:
         """Fill `target` with a tile's values, and return it."""
         if isinstance(prefetched, np.ndarray):

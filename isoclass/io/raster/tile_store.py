@@ -10,6 +10,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from isoclass.kernels.jit.lanes import aligned
 from isoclass.records import record
 from isoclass.runtime import system
 
@@ -17,6 +18,7 @@ PLACE_SIZES = 8  # Places in the temporary file come in so many sizes for each d
 DECODING_COPIES = 4  # as stored, inflated, parted into bands, and in GDAL's cache
 SPARE_BYTES = 32 << 20  # of the program's own allowance
 SLAB_BYTES = 8 << 20  # The system maps so much in huge pages, which are far cheaper to touch first.
+HUGE_PAGE_BYTES = 2 << 20
 ALIGNMENT = 64  # bytes, of each tile in a slab
 WORKER_SHARE = 1 / 4  # of the budget, for a store in another process
 
@@ -139,7 +141,7 @@ class TileStore:
         with self.lock:
             if size > len(self._slab):
                 self.used += len(self._slab)  # The end of the old slab is lost.
-                self._slab = np.empty(SLAB_BYTES, np.uint8)
+                self._slab = aligned((SLAB_BYTES,), np.uint8, HUGE_PAGE_BYTES)
             taken = self._slab[:size]
             padding = -size % ALIGNMENT
             self._slab = self._slab[size + padding :]

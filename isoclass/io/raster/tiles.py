@@ -74,12 +74,13 @@ class Tiles:
             if tiles == [window]:
                 return self._rows_of(window, window, keep)
             target = self._decoder.new_array(window)
-        elif tiles == [window] and not keep and self._decode_into(window, target):
-            return target
         for tile in tiles:
             part = window.intersection(tile)
+            place = target[:, *part.slices_in(window)]
+            if part == tile and not keep and self._decode_into(tile, place):
+                continue
             _, columns = part.slices_in(tile)
-            target[:, *part.slices_in(window)] = self._rows_of(tile, part, keep)[:, :, columns]
+            place[:] = self._rows_of(tile, part, keep)[:, :, columns]
         return target
 
     def pick(self, window: Window, rows: np.ndarray, columns: np.ndarray, keep: bool) -> np.ndarray:
@@ -178,6 +179,10 @@ class Tiles:
                     self._keep_if_passing(tile)
                 return found
             prefetched = self._prefetched.pop(tile, None)
+            blank = self._decoder.blank(tile, prefetched)
+            if blank is not None:
+                self._hold(tile, blank, keep)
+                return blank
             if is_used_up and not keep:
                 return self._decoder.decode(tile, prefetched, self._decoder.new_array(tile))
             return self._decode_and_hold(tile, prefetched, keep, is_used_up)
@@ -187,7 +192,12 @@ class Tiles:
         with self._lock_of(tile):
             if self._is_held(tile) or target.dtype != self._decoder.dtype:
                 return False
-            self._decoder.decode(tile, self._prefetched.pop(tile, None), target)
+            prefetched = self._prefetched.pop(tile, None)
+            blank = self._decoder.blank(tile, prefetched)
+            if blank is None:
+                self._decoder.decode(tile, prefetched, target)
+            else:
+                target[:] = blank
             return True
 
     def _keep_if_passing(self, tile: Window) -> None:
@@ -218,13 +228,17 @@ class Tiles:
             held = values
             keep = False
 
-        with self._store.lock:
-            if held is not None and keep:
-                self._kept[tile] = held
-            elif held is not None:
-                self._passing[tile] = held
-            self._drop_oldest_passing()
+        if held is not None:
+            self._hold(tile, held, keep)
         return values
+
+    def _hold(self, tile: Window, values: Decoded, keep: bool) -> None:
+        with self._store.lock:
+            if keep:
+                self._kept[tile] = values
+            else:
+                self._passing[tile] = values
+            self._drop_oldest_passing()
 
     def _drop_if_all_read(self, tile: Window, part: Window) -> None:
         """Count a part of a passing tile as read. The windows of a pass do not overlap, so the last part frees it."""
@@ -260,6 +274,6 @@ def _is_blank(values: np.ndarray) -> bool:
 
 def _memory_of(values: Decoded) -> int:
     """Return the bytes of memory that a tile takes. One that is spilled takes none, nor does a broadcast value."""
-    if isinstance(values, Spilled) or not any(values.strides):
+    if isinstance(values, Spilled) or not any(values.strides[1:]):
         return 0
     return values.nbytes

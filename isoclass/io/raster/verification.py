@@ -1,7 +1,6 @@
 """Prove a written image whole. GDAL often reports nothing when a write fails."""
 
 import os
-import zlib
 from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
@@ -30,7 +29,11 @@ class Damaged(Exception):
 
 def checksum(values: np.ndarray) -> int:
     """Return the checksum by which a block's values are compared."""
-    return zlib.crc32(np.ascontiguousarray(values).data)
+    try:
+        from imagecodecs import deflate_crc32 as crc32  # It is ten times as fast as zlib's.
+    except ImportError:
+        from zlib import crc32
+    return crc32(np.ascontiguousarray(values).reshape(-1).view(np.uint8).data)
 
 
 def read_back(

@@ -12,28 +12,29 @@ a row of lanes for each band or class.
 """
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
 
 LANES = 32
 Lanes = Any
 Flags = Any  # Comparing lanes gives a flag for each lane. Flags take & and |.
 
 _CACHE_LINE_BYTES = 64
-_SPARE_VALUES = 16  # These fill a cache line even in float32.
 
 
-def aligned(shape: tuple[int, ...], dtype: type) -> np.ndarray:
-    """Return an unfilled array that starts on a cache line, so that no register's load straddles two."""
-    size = math.prod(shape)
-    padded: np.ndarray = np.empty(size + _SPARE_VALUES, dtype)
-    bytes_to_next_line = -padded.ctypes.data % _CACHE_LINE_BYTES
-    offset = bytes_to_next_line // padded.itemsize
-    return padded[offset : offset + size].reshape(shape)
+def aligned(shape: tuple[int, ...], dtype: "DTypeLike", boundary: int = _CACHE_LINE_BYTES) -> np.ndarray:
+    """Return an unfilled array that starts on a boundary. By default, no register's load straddles two cache lines."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    padded = np.empty(size + boundary, np.uint8)
+    start = -padded.ctypes.data % boundary
+    return padded[start : start + size].view(dtype).reshape(shape)
 
 
-def scratch(rows: int, dtype: type = np.float64) -> np.ndarray:
+def scratch(rows: int, dtype: "DTypeLike" = np.float64) -> np.ndarray:
     """Return a tile of zeros."""
     tile = aligned((rows, LANES), dtype)
     tile.fill(0)
@@ -73,10 +74,14 @@ def poke(array: np.ndarray, index: int, start: int, value: Lanes) -> None:
     array[index, start + np.arange(LANES)] = value
 
 
-def between(array: np.ndarray, start: int, low: Any, high: Any) -> Flags:
-    """Return where low <= load(array, start) <= high, compared in the array's type, which the bounds must have."""
-    values = _padded(array, start)
-    return (low <= values) & (values <= high)
+def load_row(tile: np.ndarray, index: int, array: np.ndarray, start: int) -> None:
+    """Replace a row of a tile by array[start:start + LANES], in their common type. Lanes past its end are 0."""
+    tile[index] = _padded(array, start)
+
+
+def between(tile: np.ndarray, index: int, low: Any, high: Any) -> Flags:
+    """Return where low <= tile[index] <= high, compared in the tile's type, which the bounds must have."""
+    return (low <= tile[index]) & (tile[index] <= high)
 
 
 def store(array: np.ndarray, start: int, value: Lanes) -> None:

@@ -287,12 +287,17 @@ def _set_row(builder: Any, tile: Array, index: Any, value: Any) -> None:
     builder.store(value, tile.row_pointer(builder, index), align=4)
 
 
+@define(lanes.load_row, types.none, types.Array, types.Integer, types.Array, types.Integer)
+def _load_row(builder: Any, tile: Array, index: Any, array: Array, start: Any) -> None:
+    builder.store(array.load(builder, start), tile.row_pointer(builder, index), align=1)
+
+
 @define(lanes.between, FLAGS, types.Array, types.Integer, types.Number, types.Number)
-def _between(builder: Any, array: Array, start: Any, low: Any, high: Any) -> Any:
-    value = array.load(builder, start)
-    if array.is_float:
+def _between(builder: Any, tile: Array, index: Any, low: Any, high: Any) -> Any:
+    value = builder.load(tile.row_pointer(builder, index), align=1)
+    if tile.is_float:
         compare = builder.fcmp_ordered
-    elif array.is_signed:
+    elif tile.is_signed:
         compare = builder.icmp_signed
     else:
         compare = builder.icmp_unsigned
