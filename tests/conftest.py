@@ -4,6 +4,7 @@ import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
+from systems import IS_WINDOWS, IS_WINE
 
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"  # the tests already use every core
 # Without bytecode, every command that a test starts would compile the package afresh.
@@ -11,6 +12,8 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 gc.set_threshold(50_000)  # Imports and numba make many objects and little garbage.
 pytest.register_assert_rewrite("support")
+if IS_WINE:
+    vars(sys.modules["_winapi"]).pop("CopyFile2", None)  # Wine 8 lacks it, and shutil can do without.
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -31,6 +34,15 @@ def pytest_configure(config):
 def pytest_collection_modifyitems(items):
     ranks = {folder: rank for rank, folder in enumerate(ORDER_OF_FOLDERS)}
     items.sort(key=lambda item: ranks.get(item.path.parent.name, len(ranks)))
+
+
+def pytest_runtest_setup(item):
+    skipped = {"posix": ("POSIX only", IS_WINDOWS), "windows": ("Windows only", not IS_WINDOWS)}
+    skipped["wine_lacks"] = ("Wine's defect", IS_WINE)
+    for name, (heading, is_skipped) in skipped.items():
+        marker = item.get_closest_marker(name)
+        if marker and is_skipped:
+            pytest.skip(f"{heading}: {marker.args[0]}")
 
 
 def pytest_collection_finish():

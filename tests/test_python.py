@@ -4,7 +4,6 @@ import dataclasses
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +12,7 @@ import rioxarray
 from classifiers import BANDS, CLASSIFIERS, arguments
 from scipy.stats import multivariate_normal
 from support import ROOT, SHORE, SHORE16, TRAINING, blobs, centroids, classify, read, refusal, run, write
+from systems import IS_WINDOWS, link_folder
 
 import isoclass
 from isoclass.runtime.option_names import as_options
@@ -78,15 +78,17 @@ def test_methods_are_frozen():
 
 
 def example(number):
-    Path("testdata").symlink_to(ROOT / "testdata")
+    link_folder(ROOT / "testdata", "testdata")
     return re.findall(r"(?s)\.EX\n(.*?)\.EE", (ROOT / "man/isoclass-python.1").read_text("utf-8"))[number]
 
 
 def test_the_manuals_first_example_runs_and_changes_nothing_in_the_process():
     state = (
-        "[signal.getsignal(each) for each in signal.valid_signals()], signal.pthread_sigmask(0, []), sys.stdout, "
+        "[signal.getsignal(each) for each in signal.valid_signals()], sys.stdout, "
         "sys.stderr, os.fstat(2).st_ino, dict(os.environ), gc.get_threshold(), threading.active_count()"
     )
+    if not IS_WINDOWS:
+        state += ", signal.pthread_sigmask(0, [])"
     imports = "import gc, os, signal, sys, threading, rasterio"
     unused = "assert 'xarray' not in sys.modules"
     script = f"{imports}\nbefore = {state}\n{example(0)}\nassert before == ({state})"

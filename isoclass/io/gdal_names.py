@@ -9,6 +9,7 @@ from isoclass.io import remote
 # The colon of a drive parts nothing, whether that begins the name or follows a prefix, as in NETCDF:C:\a.nc:band.
 _NOT_AFTER_DRIVE = r"(?<!^[A-Za-z])(?<!:[A-Za-z])(?<!//[A-Za-z])"
 _BETWEEN_PARTS = re.compile(rf":///(?=[A-Za-z]:)|://|[!?]|{_NOT_AFTER_DRIVE}:|:(?![\\/])")
+_CUBE_PREFIXES = ("NETCDF:", "HDF5:", "ZARR:")
 
 
 def gdal_name(path: str) -> str:
@@ -21,7 +22,8 @@ def gdal_name(path: str) -> str:
     if os.path.exists(path):
         return os.path.abspath(path)
     file = local_file(path)
-    if os.path.isabs(file) or not os.path.exists(file) or remote.is_remote(path):
+    is_ready = os.path.isabs(file) and ":" not in file
+    if is_ready or not os.path.exists(file) or remote.is_remote(path):
         return path
     return _with_absolute_file(path, file)
 
@@ -34,7 +36,10 @@ def _with_absolute_file(path: str, file: str) -> str:
         prefix_end = path.find(":")
     start = path.index(file, max(prefix_end, 0))
     stop = start + len(file)
-    return path[:start] + os.path.abspath(file) + path[stop:]
+    absolute = os.path.abspath(file)
+    if ":" in absolute and path[:start].upper() in _CUBE_PREFIXES:
+        absolute = f'"{absolute}"'  # The driver would take the colon of a drive for the end of the name.
+    return path[:start] + absolute + path[stop:]
 
 
 def local_file(name: str) -> str:

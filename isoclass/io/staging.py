@@ -13,6 +13,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 
 from isoclass.errors import FileError
 from isoclass.runtime import signals, system
@@ -84,7 +85,7 @@ class StagedOutput:
             with suppress(FileNotFoundError):
                 os.unlink(path)
         for name in names:
-            system.replace(os.path.join(self.folder, name), os.path.join(self.parent, name))
+            system.patiently(partial(os.replace, os.path.join(self.folder, name), os.path.join(self.parent, name)))
 
     def discard(self) -> None:
         """Remove the hidden folder, with whatever is still in it."""

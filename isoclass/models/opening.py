@@ -14,6 +14,7 @@ from isoclass.imagery.opening import OpenedSource, open_source
 from isoclass.imagery.source import Source
 from isoclass.io.arguments import image_request
 from isoclass.io.raster.dataset import gdal_environment
+from isoclass.io.raster.handles import closing_all_afterwards
 from isoclass.io.request import ImageRequest
 from isoclass.io.text import read_text
 from isoclass.limits import DEFAULT_MEMORY
@@ -28,7 +29,7 @@ def working(options: Mapping[str, Any]) -> Iterator[Resources]:
     """Provide the resources that `threads`, `memory` and `scheduler` ask for, and set GDAL up for them."""
     memory = options.get("memory", DEFAULT_MEMORY)
     scheduler = options.get("scheduler")
-    with ExitStack() as stack:
+    with closing_all_afterwards(), ExitStack() as stack:
         threads = stack.enter_context(closing(Threads(options.get("threads") or available_cores())))
         blocks: Executor = threads
         if isinstance(scheduler, Executor):

@@ -1,11 +1,9 @@
 """The two spellings, the streams and the exit statuses."""
 
 import os
-import pty
 import re
 import subprocess
 import sys
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -15,6 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import ISOCLASS, SHORE, SHORE16, refusal, report, run, write
+from systems import shown_on_a_terminal
 
 import isoclass
 from isoclass.cli.classic import translate
@@ -153,10 +152,15 @@ def test_help_loads_no_heavy_library():
 def test_the_report_goes_where_print_says():
     shown = run("hindu", SHORE, "out.tif").stdout
     assert "population" in shown and "retrying at width 30" in shown and "\x1b" not in shown
-    for destination in ("r.txt", "--", "/dev/null"):
+    for destination in ("r.txt", "--", os.devnull):
         done = run("hindu", SHORE, "out.tif", "--overwrite", f"PRINT={destination}")
         assert (done.stdout, done.stderr) == ("", "")
     assert Path("r.txt").read_text() == shown
+
+
+@pytest.mark.posix("/dev/stdout")
+def test_the_report_goes_to_the_device_of_a_redirected_stream():
+    shown = run("hindu", SHORE, "out.tif").stdout
     with open("log", "a") as log:
         subprocess.run(
             [ISOCLASS, "hindu", SHORE, "out.tif", "--overwrite", "PRINT=/dev/stdout"], stdout=log, check=True
@@ -171,17 +175,7 @@ def test_json_has_the_promised_keys():
 
 
 def on_a_terminal(*words, **environment):
-    leader, follower = pty.openpty()
-    process = subprocess.Popen(
-        [ISOCLASS, *map(str, words)], stderr=follower, env=os.environ | {"TERM": "xterm"} | environment
-    )
-    os.close(follower)
-    shown = b""
-    with suppress(OSError):
-        while chunk := os.read(leader, 4096):
-            shown += chunk
-    assert process.wait() == 0
-    return shown.decode()
+    return shown_on_a_terminal([ISOCLASS, *map(str, words)], os.environ | {"TERM": "xterm"} | environment)
 
 
 def test_progress_and_notes_show_on_a_terminal():
@@ -209,6 +203,7 @@ def test_shell_completion():
         ("3:cpu,cpuacct:/box", {"cpu,cpuacct/cpu.cfs_quota_us": "100000", "cpu,cpuacct/cpu.cfs_period_us": "100000"}),
     ],
 )
+@pytest.mark.posix("control groups")
 def test_a_cpu_quota_limits_the_threads(membership, files):
     for name, text in {"membership": membership, **files}.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
@@ -217,6 +212,7 @@ def test_a_cpu_quota_limits_the_threads(membership, files):
     assert available_cores(Path("none"), Path("membership")) == len(os.sched_getaffinity(0))
 
 
+@pytest.mark.posix("sched_setaffinity")
 def test_an_affinity_mask_limits_the_threads():
     code = "from isoclass.runtime.parallel import available_cores; print(available_cores())"
     one = {min(os.sched_getaffinity(0))}

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import signal
 import subprocess
 import threading
 import zipfile
@@ -29,6 +28,7 @@ from support import (
     started_writing,
     write,
 )
+from systems import INTERRUPTS, interrupt, kill, let_go, wait_for_sweeper
 
 from isoclass.kernels.jit import cache
 
@@ -44,14 +44,14 @@ def test_nothing_is_replaced_unasked(name):
     words = ["kmeans", SHORE16, "out.tif", "PRINT=report.txt", "OUTSTAT=s.json"]
     assert f"{name} exists" in refusal(*words) and Path(name).read_text() == "precious"
     Path(name).chmod(0o600)
+    mode = Path(name).stat().st_mode
     run(*words, "--overwrite")
-    assert Path(name).read_bytes() != b"precious" and Path(name).stat().st_mode & 0o777 == 0o600
+    assert Path(name).read_bytes() != b"precious" and Path(name).stat().st_mode == mode
 
 
 def test_an_input_is_never_an_output():
     shutil.copy(SHORE16, "in.tif")
     shutil.copy(TRAINING, "sites.geojson")
-    os.symlink("in.tif", "soft.tif")
     os.link("in.tif", "hard.tif")
     rasterio.shutil.copy("in.tif", "inner.vrt", driver="VRT")
     Path("outer.vrt").write_text(Path("inner.vrt").read_text().replace("in.tif", "inner.vrt"))
@@ -60,16 +60,26 @@ def test_an_input_is_never_an_output():
         archive.write("in.tif")
     before = contents()
     for words in [
-        *(["kmeans", "in.tif", out] for out in ("in.tif", "./soft.tif", "hard.tif")),
+        *(["kmeans", "in.tif", out] for out in ("in.tif", "./in.tif", "hard.tif")),
         ["kmeans", "outer.vrt", "in.tif"],
         ["kmeans", "scene.bsq", "scene.dat"],
         ["kmeans", "/vsizip/in.zip/in.tif", "out.tif", "PRINT=in.zip"],
-        ["kmeans", "in.tif", "out.tif", "OUTSTAT=soft.tif"],
+        ["kmeans", "in.tif", "out.tif", "OUTSTAT=hard.tif"],
         ["maxlik", SHORE, "out.tif", "--training", "sites.geojson", "PRINT=sites.geojson"],
         ["scale", "in.tif", "hard.tif"],
     ]:
         assert "is an input" in refusal(*words, "--overwrite")
     assert "two outputs" in refusal("kmeans", "in.tif", "out.tif", "PRINT=./out.tif", status=2)
+    assert contents() == before
+
+
+@pytest.mark.posix("symbolic links, which need a privilege on Windows")
+def test_an_input_is_never_an_output_through_a_symbolic_link():
+    shutil.copy(SHORE16, "in.tif")
+    os.symlink("in.tif", "soft.tif")
+    before = contents()
+    for words in (["./soft.tif"], ["out.tif", "OUTSTAT=soft.tif"]):
+        assert "is an input" in refusal("kmeans", "in.tif", *words, "--overwrite")
     assert contents() == before
 
 
@@ -86,12 +96,18 @@ def test_a_forgotten_output_does_not_cost_the_last_band(command):
 
 
 @pytest.mark.process
-def test_a_missing_or_unwritable_folder():
+def test_a_missing_folder():
     assert "does not exist" in refusal("kmeans", SHORE16, "out.tif", "PRINT=nowhere/report.txt")
+
+
+@pytest.mark.process
+@pytest.mark.posix("/proc, where not even root may write")
+def test_an_unwritable_folder():
     assert "cannot be written" in refusal("kmeans", SHORE16, "/proc/out.tif")
 
 
 @pytest.mark.parametrize("out", ["out.tif", "cog.tif", "out.dat", "out.img", "out.png", "out.pix"])
+@pytest.mark.posix("a limit on the size of files")
 def test_a_file_size_limit_at_any_byte(out):
     words = [
         "kmeans",
@@ -115,30 +131,39 @@ def test_a_file_size_limit_at_any_byte(out):
     assert np.array_equal(read(out), whole)
 
 
-@pytest.mark.parametrize(
-    "number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL], ids=lambda each: each.name
-)
-def test_a_signal_in_the_middle_of_writing(large, number):
+NO_CTRL_BREAK = {"CTRL_BREAK_EVENT": pytest.mark.wine_lacks("its consoles cannot send Ctrl+Break")}
+
+
+@pytest.mark.parametrize("name", [pytest.param(name, marks=NO_CTRL_BREAK.get(name, ())) for name in INTERRUPTS])
+def test_a_signal_in_the_middle_of_writing(large, name):
+    run("kmeans", SHORE16, "out.tif")
+    before = contents()
+    process = started_writing("kmeans", large, "out.tif", "--overwrite", "NCLUST=40", "PRINT=report.txt")
+    interrupt(process, name)
+    let_go(process)
+    assert process.communicate() == (b"", b"")
+    assert process.returncode == INTERRUPTS[name]
+    wait_for_sweeper()
+    assert contents() == before
+
+
+def test_a_kill_in_the_middle_of_writing(large):
     run("kmeans", SHORE16, "out.tif")
     before = contents()
     words = ["kmeans", large, "out.tif", "--overwrite", "NCLUST=40", "PRINT=report.txt"]
     process = started_writing(*words)
-    process.send_signal(number)
-    process.send_signal(signal.SIGCONT)
+    kill(process)
     assert process.communicate() == (b"", b"")
-    if number == signal.SIGKILL:
-        assert before.items() <= contents().items()
-        run(*words)
-        assert sorted(contents()) == ["out.tif", "out.tif.aux.xml", "report.txt"]
-    else:
-        assert process.returncode == 128 + number and contents() == before
+    assert before.items() <= contents().items()
+    run(*words)
+    assert sorted(contents()) == ["out.tif", "out.tif.aux.xml", "report.txt"]
 
 
 @pytest.mark.parametrize("overwrite", [True, False])
 def test_two_runs_with_one_output(large, overwrite):
     first = started_writing("kmeans", large, "out.tif", "NCLUST=40", f"OVERWRITE={overwrite}")
     run("kmeans", SHORE16, "out.tif", "NCLUST=3")
-    first.send_signal(signal.SIGCONT)
+    let_go(first)
     first.communicate()
     assert first.returncode == (0 if overwrite else 1) and sorted(contents()) == ["out.tif", "out.tif.aux.xml"]
     classes = 40 if overwrite else 3
@@ -162,12 +187,19 @@ def test_cog_overviews_invent_no_class():
         assert set(np.unique(overview.read())) <= {10, 200}
 
 
-def test_a_closed_pipe_or_stream():
+def test_a_closed_pipe():
     reader, writer = os.pipe()
     os.close(reader)
     for words in (["kmeans", SHORE16, "a.tif"], ["--help"]):
         done = subprocess.run([ISOCLASS, *words], stdout=writer, stderr=subprocess.PIPE)
-        assert (done.returncode, done.stderr) == (128 + signal.SIGPIPE, b"")
+        assert (done.returncode, done.stderr) == (141, b"")
+    run("kmeans", SHORE16, "b.tif")
+    assert np.array_equal(read("a.tif"), read("b.tif"))
+
+
+@pytest.mark.posix("sh, which can close a stream")
+def test_a_closed_stream():
+    run("kmeans", SHORE16, "a.tif")
     done = subprocess.run(["sh", "-c", '"$@" >&- <&-', "sh", ISOCLASS, "kmeans", SHORE16, "b.tif"], capture_output=True)
     assert done.returncode == 1 and b"the report could not go" in done.stderr
     subprocess.run(
@@ -176,6 +208,7 @@ def test_a_closed_pipe_or_stream():
     assert np.array_equal(read("a.tif"), read("b.tif")) and np.array_equal(read("a.tif"), read("c.tif"))
 
 
+@pytest.mark.posix("lp")
 def test_the_printer():
     environment = os.environ | {"PATH": os.getcwd()}
     words = ["kmeans", SHORE16, "out.tif", "--overwrite", "PRINT=LP"]
@@ -221,6 +254,7 @@ def test_a_kernel_that_many_store_at_once_is_never_seen_in_part(monkeypatch):
     assert len(os.listdir("cache/isoclass")) == 1
 
 
+@pytest.mark.posix("the modes of files")
 def test_a_cache_that_others_can_write_is_not_used():
     Path("cache/isoclass").mkdir(parents=True)
     Path("cache/isoclass").chmod(0o777)
@@ -230,6 +264,7 @@ def test_a_cache_that_others_can_write_is_not_used():
     assert not os.listdir("cache/isoclass") and np.array_equal(read("out.tif"), read("expected.tif"))
 
 
+@pytest.mark.posix("the modes of files, and HOME")
 def test_a_read_only_install_with_no_home_and_a_changed_kernel():
     shutil.copytree(ROOT / "isoclass", "site/isoclass", ignore=shutil.ignore_patterns("__pycache__"))
     Path("spare").mkdir()
@@ -253,6 +288,7 @@ def test_an_empty_environment():
     assert not run(*QUICK, "out.tif", env={}).stderr and read("out.tif").max() == 6
 
 
+@pytest.mark.wine_lacks("it copies whole DLLs into memory, which alone take 240 MiB")
 def test_a_scene_larger_than_memory(large):
     rasterio.shutil.copy(large, "in.tif", tiled=True, compress="zstd", zstd_level=1)
     run("kmeans", "in.tif", "plenty.tif")

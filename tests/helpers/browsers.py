@@ -6,7 +6,6 @@ and are skipped if that is not installed.
 
 import json
 import os
-import shlex
 import shutil
 import time
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ import pytest
 from selenium import webdriver
 from selenium.webdriver import ActionChains
 from support import report
+from systems import typed_words
 
 SETTING = "ISOCLASS_TEST_BROWSER"
 LAPTOP = (1366, 680)
@@ -97,7 +97,7 @@ def wait_for(condition):
 
 def run_command_shown(browser):
     """Run the command that the page shows, as a shell would split it, and return its report."""
-    program, *words = shlex.split(browser.text("#command"))
+    program, *words = typed_words(browser.text("#command"))
     assert program == "isoclass"
     return report(*words)
 

@@ -8,6 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import unquote
 
+from systems import IS_WINDOWS
+
 
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
@@ -53,21 +55,25 @@ class Server(ThreadingHTTPServer):
     request_queue_size = 128
 
 
+def no_fault(name, start):
+    return None
+
+
 @contextmanager
-def serving(folder=".", fault=lambda name, start: None, login=None, query=None, moved=None, is_forked=False):
+def serving(folder=".", fault=no_fault, login=None, query=None, moved=None, is_forked=False):
     """`fault` may wait, and may give a status or "drop". `requests` lists each name and range of bytes.
 
     Every request needs `login` as its Authorization, and `query`. `moved` maps paths to where they redirect.
     pyogrio, and at times rasterio, hold up every thread while they wait. They need a server that `is_forked`.
     """
     with Server(("127.0.0.1", 0), Handler) as server:
-        server.folder, server.fault, server.requests = Path(folder).resolve(), fault, []
-        server.login = login
-        server.query = query
-        server.moved = moved or {}
+        settings = {"folder": Path(folder).resolve(), "fault": fault, "login": login, "query": query}
+        settings |= {"moved": moved or {}, "requests": []}
+        vars(server).update(settings)
         server.url = f"http://127.0.0.1:{server.server_port}"
         if is_forked:
-            process = multiprocessing.get_context("fork").Process(target=server.serve_forever, daemon=True)
+            context = multiprocessing.get_context("spawn" if IS_WINDOWS else "fork")
+            process = context.Process(target=_serve_on, args=(server.socket, settings), daemon=True)
             process.start()
             try:
                 yield server
@@ -78,3 +84,10 @@ def serving(folder=".", fault=lambda name, start: None, login=None, query=None, 
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+def _serve_on(socket, settings):
+    server = Server(socket.getsockname(), Handler, bind_and_activate=False)
+    server.socket = socket
+    vars(server).update(settings)
+    server.serve_forever()

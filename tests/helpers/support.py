@@ -4,10 +4,8 @@ import io
 import json
 import os
 import re
-import resource
-import signal
 import subprocess
-import sys
+import sysconfig
 import time
 import warnings
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
@@ -18,12 +16,13 @@ import numpy as np
 import pytest
 import rasterio
 from rasterio.transform import from_origin
+from systems import OWN_CONSOLE, hold_still, peak_bytes
 
 from isoclass.cli.main import COMMANDS, command, run_command_line
 from isoclass.runtime import journal
 
 ROOT = Path(__file__).resolve().parents[2]
-ISOCLASS = str(Path(sys.executable).with_name("isoclass"))
+ISOCLASS = str(Path(sysconfig.get_path("scripts"), "isoclass"))
 SHORE, SHORE16 = ROOT / "testdata/shore.tif", ROOT / "testdata/shore16.tif"
 TRAINING, CHECK = ROOT / "testdata/training.geojson", ROOT / "testdata/check.geojson"
 WEST, NORTH = 500_000, 4_000_000
@@ -47,7 +46,7 @@ def run(*words, status=0, as_process=False, **options):
     if in_process and not as_process and not options:
         done = _call(words)
     else:
-        done = subprocess.run([ISOCLASS, *words], capture_output=True, text=True, timeout=300, **options)
+        done = subprocess.run([ISOCLASS, *words], capture_output=True, encoding="utf-8", timeout=300, **options)
     assert status is None or done.returncode == status, f"status {done.returncode}: {done.stderr}"
     assert "Traceback" not in done.stderr and "unexpected " not in done.stderr, done.stderr
     assert_advice_fits(words, done.stderr)
@@ -89,6 +88,8 @@ def refusal(*words, status=1, **options):
 @contextmanager
 def file_size_limit(size):
     """Let no file grow beyond this size, in this process and in those that it starts."""
+    import resource
+
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     # Python would leave bytecode that is cut short, and fail on it in every later run.
     with mock.patch("sys.dont_write_bytecode", True), mock.patch.dict(os.environ, PYTHONDONTWRITEBYTECODE="1"):
@@ -104,7 +105,8 @@ def contents():
 
 
 def start(*words, **options):
-    return subprocess.Popen([ISOCLASS, *map(str, words)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
+    command = [ISOCLASS, *map(str, words)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **OWN_CONSOLE, **options)
 
 
 def started_writing(*words):
@@ -113,18 +115,12 @@ def started_writing(*words):
     while not any(path.stat().st_size > 20_000 for path in Path().glob(".isoclass-*/out.tif")):
         assert process.poll() is None
         time.sleep(0.001)
-    process.send_signal(signal.SIGSTOP)
+    hold_still(process)
     return process
 
 
 def peak_mib(*words):
-    """Measured from a small parent, since a child starts with its parent's peak."""
-    code = """if True:
-        import resource, subprocess, sys
-        subprocess.run(sys.argv[1:], check=True)
-        print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-    """
-    return int(subprocess.check_output([sys.executable, "-c", code, ISOCLASS, *map(str, words), "PRINT=--"])) / 1024
+    return peak_bytes([ISOCLASS, *map(str, words), "PRINT=--"]) / 2**20
 
 
 def write(path, pixels, names=None, driver="GTiff", **profile):

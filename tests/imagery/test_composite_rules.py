@@ -13,6 +13,7 @@ from rasterio.transform import from_origin
 from rasterio.warp import transform
 from series import MASKS, assert_rounds_to, by_numpy, made_season, true_values
 from support import NORTH, WEST, classify, peak_mib, read, real, refusal, report, run, write
+from systems import few_open_files
 
 from isoclass.io.dates import find_date
 from isoclass.io.raster.tile_decoder import TileDecoder
@@ -176,21 +177,16 @@ def test_a_tile_that_is_all_cloud_is_never_decoded():
 
 
 @pytest.mark.process
+@pytest.mark.wine_lacks("it copies whole DLLs into memory, which alone take 240 MiB")
 def test_500_scenes_stay_within_the_limits_of_memory_and_of_open_files():
-    import resource
-
     (scene,), _, values = made_season([0], (3, 400, 400), compress="deflate", zlevel=1, nodata=0)
     names = [f"{date.fromordinal(738_000 + day)}.tif" for day in range(500)]
     for name in names:
         os.link(scene, name)
         os.link(scene.replace(".tif", "_CLM.tif"), name.replace(".tif", "_CLM.tif"))
-    before = resource.getrlimit(resource.RLIMIT_NOFILE)
     run("composite", *names[:2], "out.tif", *MASKS, "--memory", "1M")  # This compiles the kernels.
-    resource.setrlimit(resource.RLIMIT_NOFILE, (256, before[1]))
-    try:
+    with few_open_files():
         assert peak_mib("composite", *names, "out.tif", *MASKS, "--memory", "64M", "--overwrite") < 64 + 300
-    finally:
-        resource.setrlimit(resource.RLIMIT_NOFILE, before)
     np.testing.assert_array_equal(true_values("out.tif"), values[0])
 
 

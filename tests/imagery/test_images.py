@@ -259,8 +259,13 @@ def test_georeferencing_is_kept_as_it_is():
     assert (outputs["rpcs"].rpcs.line_off, outputs["rpcs"].rpcs.samp_off) == (20, 40)
 
 
+POSIX_NAME = pytest.mark.posix("? and : in the names of files")
+
+
 @pytest.mark.parametrize(
-    "name", ["a b,c.tif", "k=8.tif", "in=x.tif", "t(1,1,5,5)", "[é]#?%20!.tif", "zip:x.tif", "-x.tif"]
+    "name",
+    ["a b,c.tif", "k=8.tif", "in=x.tif", "t(1,1,5,5)", "[é]#%20!.tif", "-x.tif"]
+    + [pytest.param(name, marks=POSIX_NAME) for name in ("[é]#?%20!.tif", "zip:x.tif")],
 )
 def test_awkward_names(holed, name):
     shutil.move(write("in.tif", with_hole(0)), name)

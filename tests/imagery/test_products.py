@@ -80,7 +80,7 @@ def test_an_item_of_another_sensor_gives_its_bands_with_a_common_name():
 
 def test_an_item_on_a_server_may_not_name_local_files():
     item = Path(made.stac_item(safe := made.sentinel2()))
-    item.write_text(item.read_text().replace('"./', f'"file://{Path(safe).resolve()}/'))
+    item.write_text(item.read_text().replace('"./', f'"{Path(safe).resolve().as_uri()}/'))
     classify("kmeans", item)
     with serving() as server:
         assert "only a local item" in refusal("kmeans", f"{server.url}/{item}", "other.tif")

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import signal
 import time
 from collections import Counter
 from pathlib import Path
@@ -29,6 +28,7 @@ from support import (
     started_writing,
     write,
 )
+from systems import let_go
 
 
 def rewrite(path):
@@ -55,7 +55,7 @@ def test_an_input_that_changes_during_the_run(change):
         "kmeans", write("in.tif", pixels), "out.tif", "--mask", write("mask.tif", pixels[0]), "NCLUST=40"
     )
     CHANGES[change]()
-    process.send_signal(signal.SIGCONT)
+    let_go(process)
     assert b"changed while it was being read" in process.communicate()[1] and process.returncode == 1
     assert sorted(os.listdir()) == ["in.tif", "mask.tif"]
 
@@ -89,6 +89,7 @@ def test_a_classic_netcdf_file_cut_short(version, times):
 @pytest.mark.parametrize(
     "words", [["pca", SHORE16, "out.img"], ["fuzzy", SHORE16, "out.tif", "--membership", "side.img"]]
 )
+@pytest.mark.posix("a limit on the size of files")
 def test_a_disk_that_fills_in_the_last_bytes(words):
     run(*words, "--overwrite")
     before, size = contents(), os.path.getsize(words[-1])
@@ -147,7 +148,7 @@ def test_overlapping_runs_pass_over_what_the_other_finished():
     first = started_writing(*words)
     run(*words)
     before = contents()
-    first.send_signal(signal.SIGCONT)
+    let_go(first)
     assert first.communicate() == (b"", b"") and first.returncode == 0
     assert contents() == {name: content for name, content in before.items() if not name.startswith(".")}
     for process in [start(*words, "--overwrite") for _ in range(2)]:

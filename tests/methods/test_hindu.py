@@ -1,9 +1,8 @@
-import shlex
-
 import numpy as np
 import pytest
 import references
 from support import SHORE, SHORE16, centroids, classify, read, real, refusal, rows_of, run, write
+from systems import typed_words
 
 
 def line(*runs):
@@ -85,7 +84,7 @@ def test_bytes_count_however_they_are_stored():
 )
 def test_the_refusal_of_other_data_gives_a_command_that_works(pattern):
     error = refusal("hindu", *(real(pattern) if pattern else [SHORE16]), "out.tif")
-    words = shlex.split(error.partition("first run: isoclass ")[2])
+    words = typed_words(error.partition("first run: isoclass ")[2])
     run(*words)
     assert 5 <= len(classify("hindu", words[-1])[1]["classes"]) <= 20
 

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import signal
 import socket
 import subprocess
 import sys
@@ -33,21 +32,22 @@ from support import (
     write,
     write_sites,
 )
+from systems import interrupt
 
-DASK = Path(sys.executable).with_name("dask")
+DASK = [sys.executable, "-P", "-m", "dask"]
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
 def start_worker(folder, environment=None):
-    words = [DASK, "worker", "--scheduler-file", "scheduler.json", "--nthreads", "1", "--no-nanny", *LOOPBACK]
+    words = [*DASK, "worker", "--scheduler-file", "scheduler.json", "--nthreads", "1", "--no-nanny", *LOOPBACK]
     return subprocess.Popen(words, env=environment, cwd=folder, **QUIET)
 
 
 @contextmanager
 def dask_cluster(folder, workers=2):
     file = folder / "scheduler.json"
-    words = [DASK, "scheduler", "--port", "0", "--scheduler-file", file, *LOOPBACK]
+    words = [*DASK, "scheduler", "--port", "0", "--scheduler-file", file, *LOOPBACK]
     processes = [subprocess.Popen(words, cwd=folder, **QUIET)]
     try:
         for _ in range(workers):
@@ -154,6 +154,7 @@ def test_relative_names_inside_archives(client):
     assert np.array_equal(read("in_lc.tif")[0], expected)
 
 
+@pytest.mark.posix("/proc/self/cwd")
 def test_a_workers_copy_must_be_the_same_to_the_byte(client):
     (folder,) = set(client.run(os.getcwd).values())
     copy = Path(shutil.copy(write("own.tif", read(SHORE)), folder))
@@ -178,7 +179,7 @@ def test_an_interrupt_cancels_the_tasks(client, words):
     Path("maps").mkdir()
     process = start("kmeans", mosaic("in.tif", 20), *words, "NCLUST=100", "--memory", "16M", *on(client))
     until(is_writing)
-    process.send_signal(signal.SIGINT)
+    interrupt(process)
     assert process.communicate() == (b"", b"") and process.returncode == 130
     until(lambda: not client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)))
     until(lambda: not os.listdir("maps"))
@@ -220,6 +221,7 @@ def test_no_workers_and_then_workers_with_another_version(tmp_path, impatient):
         assert "has isoclass 0.0.1" in refusal("kmeans", SHORE, "out.tif", *on(client), as_process=True)
 
 
+@pytest.mark.posix("/proc/self/cwd")
 def test_workers_that_cannot_see_the_input(client):
     write("in.tif", read(SHORE))
     # This name leads to each process's own folder.

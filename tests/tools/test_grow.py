@@ -9,6 +9,7 @@ from scipy.ndimage import gaussian_filter, label
 from signature_support import column, shown
 from skimage.segmentation import flood
 from support import NORTH, WEST, blobs, classify, read, refusal, run, square, write, write_sites
+from systems import typed_words
 
 
 def point(column, row):
@@ -104,7 +105,7 @@ def test_window_and_mask_bound_a_region():
 def test_no_class_vanishes_silently():
     write("in.tif", np.uint8([[5, 5, 0]]), nodata=0)
     words = ["grow", "in.tif", "out.tif", "--seeds", seeds((0, 0, "land"), (2, 0, "land"), (2, 0, "open sea"))]
-    assert "--exclude 'open sea'" in refusal(*words)
+    assert typed_words(refusal(*words))[-2:] == ["--exclude", "open sea"]
     assert "labels no valid pixel" in refusal(*words, "--exclude", "land", "--exclude", "open sea")
     assert "1 seeds lie on nodata" in run(*words, "--exclude", "open sea").stderr
 

@@ -2,6 +2,8 @@
 
 import threading
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from isoclass.runtime import system
@@ -19,6 +21,26 @@ def _most_idle() -> int:
 
 _lock = threading.Lock()
 _owners: dict[int, "weakref.ref[IdleHandles]"] = {}  # by the id of each idle dataset, the longest idle first
+_runs: set[object] = set()  # a token for each that is under way
+
+
+@contextmanager
+def closing_all_afterwards() -> Iterator[None]:
+    """Close every idle dataset once no run is under way. A raster that is read again opens new ones.
+
+    A traceback or a cycle of references could otherwise keep a file open, and Windows could not replace it.
+    """
+    run = object()
+    _runs.add(run)
+    try:
+        yield
+    finally:
+        _runs.remove(run)
+        if not _runs:
+            with _lock:
+                owners = [reference() for reference in _owners.values()]
+            for owner in filter(None, owners):
+                owner.close()
 
 
 class IdleHandles:

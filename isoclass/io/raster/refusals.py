@@ -10,7 +10,7 @@ import rasterio
 from isoclass.errors import FileError
 from isoclass.io import remote
 from isoclass.io.gdal_errors import GDAL_ERRORS, gdal_cause
-from isoclass.io.gdal_names import local_file
+from isoclass.io.gdal_names import gdal_name, local_file
 from isoclass.io.unreadable import remedy_for, shows_absence
 
 
@@ -59,7 +59,7 @@ def _refuse_if_no_part_opens(path: str, parts: Sequence[str]) -> None:
     """Raise FileError if GDAL can open none of a container's subdatasets."""
     for part in parts:
         try:
-            rasterio.open(part).close()
+            rasterio.open(gdal_name(part)).close()
             return
         except GDAL_ERRORS as error:
             cause = gdal_cause(error)

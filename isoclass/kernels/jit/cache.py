@@ -23,7 +23,7 @@ _IMPORT = re.compile(rb"^from (isoclass\.(?:kernels[\w.]*|limits)) import", re.M
 def fetch(key: str) -> bytes | None:
     """Return the code that is stored under the key, or None if there is none that can be trusted."""
     folder = _folder()
-    with suppress(OSError), open(folder / _file_name(key), "rb") as entry:
+    with suppress(OSError), system.patiently(lambda: open(folder / _file_name(key), "rb")) as entry:
         if _is_private(folder) and system.is_private(os.fstat(entry.fileno())):
             digest = entry.read(DIGEST_BYTES)
             code = entry.read()

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from isoclass.io.request import MapRequest, MaskRequest
+from isoclass.runtime import system
 
 STORAGE_KEY_LENGTH = 24
 LONGEST_STEM = 60  # characters, which leave room for an ending within the 255 bytes of a file's name
@@ -15,7 +16,7 @@ UNSAFE_IN_A_NAME = r"^[-. ]+|[^\w .,'()&+=-]"  # A browser would rename a downlo
 
 def handover(path: str, ending: str, command: list[str]) -> dict[str, Any]:
     """Return the data for handover.js. The download is named after `path`, and is the last word of the command."""
-    return {"stem": f"{safe_stem(path)}.{ending}", "command": ["isoclass", *command]}
+    return {"stem": f"{safe_stem(path)}.{ending}", "command": ["isoclass", *command], "quote": system.SHELL_QUOTE}
 
 
 def safe_stem(path: str) -> str:

@@ -8,11 +8,14 @@ import stat
 import sys
 import threading
 from collections.abc import Callable
-from typing import IO, Any, NoReturn, TextIO
+from typing import IO, Any, NoReturn, TextIO, TypeVar
 
 assert sys.platform != "win32"  # On other systems, mypy stops here.
 
+_Result = TypeVar("_Result")
+
 HAS_SPOOLER = True  # whether lp prints
+SHELL_QUOTE = "'"  # the character that encloses a word in the system's shells
 SHELL_ESCAPE = "\\"  # the character that takes away the meaning of the next, in a list of files
 DRAFT_FOLDER_MODE = stat.S_IRWXU
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -98,9 +101,9 @@ def why_irreplaceable(path: str) -> str | None:
     return None
 
 
-def replace(source: str, target: str) -> None:
-    """Rename a file in one step, in place of any other of that name."""
-    os.replace(source, target)
+def patiently(action: Callable[[], _Result]) -> _Result:
+    """Return the result of an action on a file, repeating it for a moment while another program's use forbids it."""
+    return action()
 
 
 def read_at(file: IO[bytes], target: memoryview, position: int) -> int:

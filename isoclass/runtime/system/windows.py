@@ -14,11 +14,14 @@ import time
 from collections.abc import Callable
 from ctypes import wintypes
 from pathlib import Path
-from typing import IO, Any, NoReturn, TextIO
+from typing import IO, Any, NoReturn, TextIO, TypeVar
 
 assert sys.platform == "win32"  # On other systems, mypy stops here.
 
+_Result = TypeVar("_Result")
+
 HAS_SPOOLER = False
+SHELL_QUOTE = '"'
 SHELL_ESCAPE = ""  # A backslash parts folders.
 # For 0o700, Python would shut other users out, and a draft would take that with it when it is renamed into place.
 DRAFT_FOLDER_MODE = 0o777
@@ -143,7 +146,7 @@ def why_irreplaceable(path: str) -> str | None:
     if os.path.isfile(path) and not os.access(path, os.W_OK):
         return "is read-only; allow writing to it"
     try:
-        _patiently(lambda: os.close(_open_alone(path, _OPEN_EXISTING, _FILE_FLAG_OPEN_REPARSE_POINT)))
+        os.close(patiently(lambda: _open_alone(path, _OPEN_EXISTING, _FILE_FLAG_OPEN_REPARSE_POINT)))
     except PermissionError as error:
         if error.winerror == _ERROR_SHARING_VIOLATION:
             return "is open in another program; close it there"
@@ -153,18 +156,12 @@ def why_irreplaceable(path: str) -> str | None:
     return None
 
 
-def replace(source: str, target: str) -> None:
-    """Rename a file, waiting a moment for any program that is looking at it."""
-    _patiently(lambda: os.replace(source, target))
-
-
-def _patiently(action: Callable[[], object]) -> None:
+def patiently(action: Callable[[], _Result]) -> _Result:
     """Repeat an action on a file for a while, as long as it is denied."""
     deadline = time.monotonic() + _PATIENCE
     while True:
         try:
-            action()
-            return
+            return action()
         except PermissionError:
             if time.monotonic() > deadline:
                 raise
@@ -239,7 +236,8 @@ def linked_library(module_file: str, name: str) -> ctypes.CDLL:
 
     Its full name differs from one build to the next, and another package may have loaded a build of its own.
     """
-    found = re.search(rf"(lib)?{name}[\w.-]*\.dll".encode(), Path(module_file).read_bytes(), re.IGNORECASE)
-    if not found:
+    names = re.findall(rf"(?:lib)?{name}[\w.-]*\.dll".encode(), Path(module_file).read_bytes(), re.IGNORECASE)
+    if not names:
         raise OSError(f"{module_file} is not linked with {name}")
-    return ctypes.CDLL(found[0].decode())
+    # A wheel's copy has a digest added to its name, and the first name stays behind unused.
+    return ctypes.CDLL(max(names, key=len).decode())

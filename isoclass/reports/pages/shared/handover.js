@@ -43,8 +43,11 @@ function showHandover(work) {
   byId("undo").disabled = !work.canUndo;
 }
 
-/** Return the word as a POSIX shell takes it literally. */
+/** Return the word as the shells of the system that made the page take it literally. */
 function shellWord(word) {
+  if (data.handover.quote === '"') {
+    return /^[\w.:/\\+-]+$/.test(word) ? word : `"${word}"`; // for cmd and PowerShell
+  }
   if (/^[\w@%+:,./-]+$/.test(word)) {
     return word;
   }
