@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from isoclass.kernels.jit.native import check_indices, check_shapes, kernel
+from isoclass.kernels.jit.native import check_indices, check_shapes, kernel, unrolled
 
 # Maps hold long runs of one class; spreading a run over several counters keeps additions from queueing.
 WAYS = 8
@@ -66,14 +66,14 @@ def sum_by_label(pixels: np.ndarray, labels: np.ndarray, classes: int) -> tuple[
     _check_bytes(labels)
     check_shapes(bn=pixels, n=labels)
     sums = np.zeros((classes, len(pixels) + 1))  # The last column holds the counts.
-    _sum(pixels, labels, sums)
+    _sum(pixels, labels, unrolled(pixels), sums)
     return sums[:, -1], sums[:, :-1]
 
 
 @kernel
-def _sum(pixels: np.ndarray, labels: np.ndarray, sums: np.ndarray) -> None:
+def _sum(pixels: np.ndarray, labels: np.ndarray, fixed_bands: int, sums: np.ndarray) -> None:
     """Add each pixel's values, and a count of 1, to its label's row of `sums`. Labels with no row are skipped."""
-    bands = len(pixels)
+    bands = fixed_bands or len(pixels)
     for pixel in range(len(labels)):
         if labels[pixel] < len(sums):
             total = sums[labels[pixel]]

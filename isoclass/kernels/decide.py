@@ -10,7 +10,7 @@ import numpy as np
 from isoclass.kernels.jit.lanes import LANES, any_set, load, load_row, row, scratch, set_row, splat, sqrt, store, where
 from isoclass.kernels.jit.native import Fixed, check_shapes, kernel, unrolled
 from isoclass.kernels.screen import Screen
-from isoclass.kernels.tiles import dot, fill_tile, in_box, squared_distance
+from isoclass.kernels.tiles import BANDS_PER_CHECK, dot, fill_tile, in_box, squared_distance
 from isoclass.limits import NODATA, UNCLASSIFIED
 from isoclass.records import record
 
@@ -273,6 +273,9 @@ def _decide(
                     for band in range(bands):
                         whitened = dot(tile, whitening[index, band], band + 1, -centres[index, band])
                         distance += whitened * whitened
+                        is_time_to_check = band % BANDS_PER_CHECK == BANDS_PER_CHECK - 1
+                        if is_time_to_check and not any_set(distance + penalties[index] < best_score):
+                            break  # The distance only grows, so the class has lost.
                 elif metric == Metric.CITYBLOCK.value:
                     for band in range(bands):
                         distance += abs(row(tile, band) - centres[index, band])

@@ -9,21 +9,9 @@ import math
 
 import numpy as np
 
-from isoclass.kernels.jit.lanes import (
-    LANES,
-    Flags,
-    Lanes,
-    aligned,
-    has_wide_registers,
-    load,
-    narrow,
-    row,
-    scratch,
-    set_row,
-    where,
-)
+from isoclass.kernels.jit.lanes import LANES, Flags, Lanes, aligned, load, narrow, row, scratch, set_row, where
 from isoclass.kernels.jit.native import helper
-from isoclass.kernels.tiles import two_dots
+from isoclass.kernels.tiles import four_dots
 
 FARTHEST = 1e6  # keeps the squares of stray values finite
 LEAST_WEIGHT = 1e-20  # keeps a pixel with no valid neighbours from dividing by 0
@@ -85,29 +73,6 @@ def apply_layer(source: np.ndarray, layer: np.ndarray, target: np.ndarray) -> No
 
 @helper
 def four_outputs(source: np.ndarray, layer: np.ndarray, index: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """Return the layer's outputs from `index` on, for the tile `source`. Any beyond its last row mean nothing.
-
-    The more sums are under way at once, the less each waits for its last term. Only wide registers can hold four.
-    """
+    """Return the layer's outputs from `index` on, for the tile `source`. Any beyond its last row are 0."""
     inputs = layer.shape[1] - 1
-    biases = layer[:, inputs]
-    if index + OUTPUTS_AT_ONCE > len(layer):
-        first, second = two_dots(source, layer, biases, index, inputs)
-        return first, second, first, second
-    if not has_wide_registers():
-        first, second = two_dots(source, layer, biases, index, inputs)
-        third, fourth = two_dots(source, layer, biases, index + 2, inputs)
-        return first, second, third, fourth
-
-    weights = layer[index:]
-    first = narrow(weights[0, inputs])
-    second = narrow(weights[1, inputs])
-    third = narrow(weights[2, inputs])
-    fourth = narrow(weights[3, inputs])
-    for place in range(inputs):
-        values = row(source, place)
-        first += values * weights[0, place]
-        second += values * weights[1, place]
-        third += values * weights[2, place]
-        fourth += values * weights[3, place]
-    return first, second, third, fourth
+    return four_dots(source, layer, layer[:, inputs], index, inputs, inputs)

@@ -23,7 +23,7 @@ from isoclass.kernels.jit.lanes import (
     where,
 )
 from isoclass.kernels.jit.native import check_shapes, helper, kernel, unrolled
-from isoclass.kernels.tiles import in_box, two_dots
+from isoclass.kernels.tiles import four_dots, in_box, two_dots
 from isoclass.limits import NODATA, UNCLASSIFIED
 
 ROUNDING = 2.0**-24  # of one float32 operation
@@ -143,13 +143,11 @@ def _screen(
                     index -= len(penalties)
                 hopeless = best * HOPELESS_RATIO + doubt * doubt * HOPELESS_DOUBTS
                 score = narrow(penalties[index])
-                for band in range(0, bands, 2):
-                    row_length = min(band + 2, bands)  # The rest of both rows is 0.
-                    whitened, next_whitened = two_dots(tile, weights[index], biases[index], band, row_length)
-                    score += whitened * whitened
-                    score += next_whitened * next_whitened
-                    is_time_to_check = bands > FEW_BANDS and band % 4 == 2  # after every fourth row
-                    if is_time_to_check and not any_set(present & (score < hopeless)):
+                for band in range(0, bands, 4):
+                    lengths = (min(band + 2, bands), min(band + 4, bands))  # The rest of the rows is 0.
+                    for whitened in four_dots(tile, weights[index], biases[index], band, *lengths):
+                        score += whitened * whitened
+                    if bands > FEW_BANDS and not any_set(present & (score < hopeless)):
                         break
                 if bands > FEW_BANDS and any_set(score < best):
                     likeliest = index

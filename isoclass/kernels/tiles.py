@@ -2,10 +2,22 @@
 
 import numpy as np
 
-from isoclass.kernels.jit.lanes import Flags, Lanes, any_set, between, load, narrow, row, set_row, splat, where
+from isoclass.kernels.jit.lanes import (
+    Flags,
+    Lanes,
+    any_set,
+    between,
+    has_wide_registers,
+    load,
+    narrow,
+    row,
+    set_row,
+    splat,
+    where,
+)
 from isoclass.kernels.jit.native import helper
 
-BANDS_PER_BOX_CHECK = 16  # After so many bands, it pays to ask whether any pixel is still inside.
+BANDS_PER_CHECK = 16  # After so many bands, it pays to ask whether a class can still win any pixel.
 
 
 @helper
@@ -52,6 +64,39 @@ def two_dots(tile: np.ndarray, weights: np.ndarray, biases: np.ndarray, first: i
 
 
 @helper
+def four_dots(
+    tile: np.ndarray, weights: np.ndarray, biases: np.ndarray, first: int, bands: int, later_bands: int
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """Return `two_dots` from row `first`, and the next two over `later_bands`, which are no fewer, or 0 past the end.
+
+    The more sums are under way at once, the less each waits for its last term. Only wide registers can hold four.
+    """
+    if first + 2 >= len(weights):
+        first_total, second_total = two_dots(tile, weights, biases, first, bands)
+        return first_total, second_total, narrow(0), narrow(0)
+    if not has_wide_registers():
+        first_total, second_total = two_dots(tile, weights, biases, first, bands)
+        third_total, fourth_total = two_dots(tile, weights, biases, first + 2, later_bands)
+        return first_total, second_total, third_total, fourth_total
+
+    rows = weights[first:]
+    first_total = narrow(biases[first])
+    second_total = narrow(biases[first + 1])
+    third_total = narrow(biases[first + 2])
+    fourth_total = narrow(biases[first + 3])
+    for band in range(bands):
+        values = row(tile, band)
+        first_total += values * rows[0, band]
+        second_total += values * rows[1, band]
+        third_total += values * rows[2, band]
+        fourth_total += values * rows[3, band]
+    for band in range(bands, later_bands):
+        third_total += row(tile, band) * rows[2, band]
+        fourth_total += row(tile, band) * rows[3, band]
+    return first_total, second_total, third_total, fourth_total
+
+
+@helper
 def clipped(value: Lanes, low: float, high: float) -> Lanes:
     """Return the value, brought between `low` and `high`. NaN becomes `low`."""
     return where(value > low, where(value < high, value, high), low)
@@ -65,6 +110,6 @@ def in_box(stored: np.ndarray, box: np.ndarray, bands: int, inside: Flags) -> Fl
     """
     for band in range(bands):
         inside = inside & between(stored, band, box[band, 0], box[band, 1])
-        if band % BANDS_PER_BOX_CHECK == BANDS_PER_BOX_CHECK - 1 and not any_set(inside):
+        if band % BANDS_PER_CHECK == BANDS_PER_CHECK - 1 and not any_set(inside):
             break
     return inside

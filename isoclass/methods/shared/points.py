@@ -1,6 +1,6 @@
 """The pixels that a clusterer fits: a sample held in memory, or the whole image, read block by block."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial, reduce
 from operator import add
@@ -9,17 +9,19 @@ from typing import Literal, TypeVar
 import numpy as np
 
 from isoclass.imagery.sampling import draw_sample
-from isoclass.imagery.source import Source
+from isoclass.imagery.source import KEPT_SHARE, Source
 from isoclass.io.raster.window import Window
 from isoclass.limits import SAMPLE
 from isoclass.methods.shared.chunks import Assignment, Chunk, Spread, split_into_chunks
 from isoclass.records import record
+from isoclass.runtime import journal
 from isoclass.runtime.parallel import Executor
 from isoclass.stats.moments import Moments
 
 T = TypeVar("T")
 R = TypeVar("R")
 
+LABEL_BYTES = 2  # for each pixel that is held: its latest label, and the one before
 ROUNDING = 1e-12  # the relative error that rounding can leave in the mean of equal floats
 
 
@@ -37,7 +39,8 @@ class Points:
     moments: Moments  # of the sample as it was first drawn; subsets keep them
     executor: Executor
     is_whole: bool = True  # The sample is all the pixels that there are to fit.
-    is_streamed: bool = False  # Each pass reads the whole image, and not the sample.
+    is_streamed: bool = False  # Each pass goes over the whole image, and not the sample.
+    held_blocks: Sequence[Chunk] = ()  # the valid pixels of the whole image, if they fit in memory
 
     @classmethod
     def draw(cls, source: Source, size: int | Literal["all"] = SAMPLE, standardize: bool = False) -> "Points":
@@ -54,8 +57,10 @@ class Points:
         if standardize:
             deviations = np.sqrt(np.diag(moments.covariance))
             scales = 1 / np.where(deviations > 0, deviations, 1)
-        is_streamed = size == "all" and not is_whole
-        return cls(source, pixels, chunks, scales, moments, executor, is_whole, is_streamed)
+        points = cls(source, pixels, chunks, scales, moments, executor, is_whole)
+        if size == "all" and not is_whole:
+            return replace(points, is_streamed=True, held_blocks=_held_blocks(source))
+        return points
 
     @classmethod
     def of_features(cls, source: Source, features: np.ndarray) -> "Points":
@@ -114,6 +119,8 @@ class Points:
 
     def map(self, task: Callable[[Chunk], R]) -> Iterator[R]:
         """Run a task on every chunk, and yield the results in order."""
+        if self.held_blocks:
+            return journal.track(self.executor.map(task, self.held_blocks), "Fitting", len(self.held_blocks))
         if self.is_streamed:
             return self.source.map(partial(_on_block, task), "Fitting")
         if len(self.chunks) == 1:
@@ -139,6 +146,19 @@ class Points:
         if squared_distance > rounding_error**2:
             return pixel
         return None
+
+
+def _held_blocks(source: Source) -> list[Chunk]:
+    """Read the valid pixels of each block once for all passes, or return none if they cannot be held here."""
+    size = source.extent.size * (len(source.bands) * source.dtype.itemsize + LABEL_BYTES)
+    if source.resources.blocks.is_remote or size > KEPT_SHARE * source.resources.memory:
+        return []
+    source.reserve(size)
+    return [Chunk.all_valid(pixels) for pixels in source.map(_valid_pixels, "Reading") if pixels.size]
+
+
+def _valid_pixels(source: Source, window: Window) -> np.ndarray:
+    return source.read(window, keep=True).valid_pixels()
 
 
 def _on_block(task: Callable[[Chunk], R], source: Source, window: Window) -> R:
