@@ -76,7 +76,7 @@ class Extent(TypedDict, total=False):
     mask_values: Annotated[
         object,
         Option(
-            "Keep only these mask values or ranges. Of polygons, 0 is the outside and 1 the inside.",
+            "Keep only these values, ranges or named classes of the mask. For polygons, 0 is outside and 1 inside.",
             "4,5,0-40",
             is_repeatable=True,
         ),

@@ -84,14 +84,18 @@ def _parse_as(kind: Any, text: str) -> Any:
     return text
 
 
-def _parse_mask_values(text: str) -> tuple[float | ValueRange, ...]:
-    """Parse numbers and ranges of them, such as '4,5', '0-0.4' or '-10--1'."""
+def _parse_mask_values(text: str) -> tuple[float | ValueRange | str, ...]:
+    """Parse numbers, ranges of them and names of classes, such as '4,5', '0-0.4', '-10--1' or 'forest,bare soil'."""
+    if any(character.isalpha() for character in text) and "," in text:
+        return tuple(value for item in text.split(",") for value in _parse_mask_values(item))
+    if any(character.isalpha() for character in text):
+        return (text.strip(),)
     chosen: list[float | ValueRange] = []
     text = re.sub(r"(?<=\d)\s*-\s+", "-", text)  # '0 - 40' is one range, and not three items.
     for item in split_list(text):
         match = re.fullmatch(f"({DECIMAL})(?:-({DECIMAL}))?", item, re.ASCII)
         if not match:
-            raise ValueError("give numbers or ranges with commas between, as in 4,5 or 0-40")
+            raise ValueError("give numbers, ranges or names with commas between, as in 4,5 or 0-40")
         low = _parse_as(int | float, match[1])
         if match[2] is None:
             chosen.append(low)

@@ -132,8 +132,8 @@ def sample(
         ),
     ] = None,
     rgb: Annotated[
-        tuple[int, int, int] | None,
-        Option("Show these bands of each image. Default: true colour and false colour.", "R,G,B", 1),
+        tuple[int | str, int | str, int | str] | None,
+        Option("Show these bands of each image, by name or number. Default: true colour and false colour.", "R,G,B", 1),
     ] = None,
     **options: Unpack[_WithImages],
 ) -> "SampleReport":

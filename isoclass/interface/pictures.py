@@ -41,12 +41,12 @@ def plot(
     title: Annotated[str | None, Option("Put this heading above the pictures.", "TEXT")] = None,
     size: Annotated[int, Option("The longer side of a picture, in dots.", "N", 200, 2000)] = 640,
     rgb: Annotated[
-        tuple[int, int, int] | None,
-        Option("The bands of the composite. Default: near infrared, red and green.", "R,G,B", 1),
+        tuple[int | str, int | str, int | str] | None,
+        Option("Show these bands, by name or number, as red, green and blue. Default: nir,red,green.", "R,G,B", 1),
     ] = None,
     scatter: Annotated[
-        tuple[int, int] | None,
-        Option("Draw the scatter diagram of these bands. Default: red and near infrared.", "X,Y", 1),
+        tuple[int | str, int | str] | None,
+        Option("Draw the scatter diagram of these two bands. Default: red,nir.", "X,Y", 1),
     ] = None,
     stdev: Annotated[
         float | None,
@@ -74,6 +74,8 @@ def plot(
         images.append(image)
     elif rgb:
         raise UsageError("`rgb` chooses bands of an `image`; add one")
+    elif scatter and signatures is None:
+        raise UsageError("`scatter` needs the classes' pixel values; give them by `image` or `signatures`")
     request, image_requests = map_and_images(map, images, options)
     image_under_map = next(iter(image_requests), None)
     pictures: tuple[str, ...] = PICTURES
@@ -82,11 +84,12 @@ def plot(
     choices = Choices(
         show=pictures,
         size=size,
-        rgb=rgb,
-        scatter=scatter,
+        rgb=None,
+        scatter=None,
         stdev=stdev,
         probability=probability,
         signatures=optional_path(signatures),
         title=title,
     )
-    return perform("plot", options, partial(plot, request, os.fspath(out), image_under_map, choices))
+    work = partial(plot, request, os.fspath(out), image_under_map, choices, rgb=rgb, scatter=scatter)
+    return perform("plot", options, work)

@@ -259,8 +259,8 @@ def _mask_requests(options: Options) -> tuple[MaskRequest, ...]:
     return tuple(requests)
 
 
-def _mask_values(given: Any) -> tuple[float | ValueRange, ...]:
-    """Turn the values that a mask keeps into numbers and ValueRanges.
+def _mask_values(given: Any) -> tuple[float | ValueRange | str, ...]:
+    """Turn the values that a mask keeps into numbers, ValueRanges and names of classes.
 
     A pair (low, high) includes both its ends. A Python `range` leaves out its stop, as usual.
     """
@@ -272,10 +272,10 @@ def _mask_values(given: Any) -> tuple[float | ValueRange, ...]:
             chosen.append(ValueRange(item[0], item[-1]))
         elif isinstance(item, range) and item:
             chosen.extend(item)
-        elif isinstance(item, Real):
+        elif isinstance(item, Real | str):
             chosen.append(item)
         elif isinstance(item, tuple | list) and len(item) == 2 and item[0] <= item[1]:
             chosen.append(ValueRange(*item))
         else:
-            raise UsageError(f"`mask_values` holds {item!r}; give numbers, ranges, or pairs such as [(0, 40)]")
+            raise UsageError(f"`mask_values` holds {item!r}; give numbers, names, ranges, or pairs such as [(0, 40)]")
     return tuple(chosen)

@@ -46,7 +46,7 @@ class MaskRequest(_NamesAnInput):
     """A mask, with the values that it keeps and the bits that drop a pixel."""
 
     path: str
-    values: tuple[float | ValueRange, ...] = ()
+    values: tuple[float | ValueRange | str, ...] = ()  # Text is the name of a class.
     bits: tuple[int, ...] = ()
     band: int | str | None = None
     is_shared: bool = False  # the values and bits were given once, for all the masks

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from isoclass.kernels.jit.lanes import LANES, Flags, Lanes, aligned, load, narrow, row, scratch, set_row, where
+from isoclass.kernels.jit.lanes import LANES, Flags, Lanes, aligned, load, narrow, scratch, set_row, where
 from isoclass.kernels.jit.native import helper
 from isoclass.kernels.tiles import four_dots
 

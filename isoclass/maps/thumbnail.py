@@ -79,8 +79,11 @@ def _or_every(indices: np.ndarray | None, count: int) -> np.ndarray:
 
 
 def picture_grid(grid: Grid, size: int) -> Grid:
-    """Return a grid of at most `size` dots a side, square on the ground and no finer than a pixel's shorter side."""
-    affine = grid.affine
+    """Return a grid of at most `size` dots a side, square on the ground and no finer than a pixel's shorter side.
+
+    It has north at the top and east on the right, however the rows and columns of the grid run, unless that is rotated.
+    """
+    affine = _north_up(grid)
     pixel_width = math.hypot(affine.a, affine.d)
     pixel_height = math.hypot(affine.b, affine.e)
     if grid.transform is not None and grid.crs is not None and grid.crs.is_geographic:
@@ -96,6 +99,15 @@ def picture_grid(grid: Grid, size: int) -> Grid:
     height = max(round(ground_height / dot_size), 1)
     dots_to_pixels = Affine.scale(grid.width / width, grid.height / height)
     return Grid(width, height, compose(affine, dots_to_pixels), grid.crs)
+
+
+def _north_up(grid: Grid) -> Affine:
+    """Return the transform of the same pixels, counted from their north-west corner if they lie along the axes."""
+    affine = grid.affine
+    if grid.transform is None or affine.b or affine.d:
+        return affine
+    west, _, _, north = grid.bounds()
+    return Affine(abs(affine.a), 0, west, 0, -abs(affine.e), north)
 
 
 def map_thumbnail(class_map: ClassMap, picture: Grid) -> np.ndarray:

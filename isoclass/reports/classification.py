@@ -20,7 +20,6 @@ from isoclass.stats.separability import GOOD, POOR
 if TYPE_CHECKING:
     from isoclass.sites.training import TrainingAccount
 
-HISTORY_SPECS = {"change": ".2f", "mse": ".6g", "objective": ".6g", "davies_bouldin": ".4f"}  # The rest are counts.
 DENSITY_NOTE = "Significance is a cluster's density over the average density: the higher, the stronger its peak."
 SEPARABILITY_NOTE = (
     "Significance is the Jeffries-Matusita separability from the most similar class, from 0 to 2: "
@@ -41,7 +40,7 @@ class Classification(Report):
     significance_is_density: bool
     tallies: Mapping[str, int]  # further counts of pixels, such as those under cloud
     sightings: Sightings | None = None  # of a composite
-    history: Sequence[Mapping[str, float]]  # a row for each iteration
+    history: Sequence[Mapping[str, float]]  # a row for each iteration, which the text leaves out
     findings: Mapping[str, Any]  # what else the method found out
     fitting_share: float | None = None  # of the pixels that fit some class, for a supervised method
     training: "TrainingAccount | None" = None  # what became of the training sites
@@ -65,12 +64,9 @@ class Classification(Report):
             account_text(self.training),
             parameters_text(self.parameters),
             paragraph(as_options(self.outcome)),
+            self._classes_text(),
+            totals_text(self.coverage.pixels | self._shown_tallies(), self.coverage.area_method),
         ]
-        if self.history:
-            specs = {title: HISTORY_SPECS.get(title, "d") for title in self.history[0]}
-            sections.append(Table.of(self.history, **specs))
-        sections.append(self._classes_text())
-        sections.append(totals_text(self.coverage.pixels | self._shown_tallies(), self.coverage.area_method))
         if self.fitting_share is not None:
             sections.append(f"{self.fitting_share:.0%} of the pixels fit some class.")
         return sections

@@ -2,9 +2,10 @@
 
 import math
 import os
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.util import find_spec
 
 from isoclass.errors import UsageError
@@ -17,7 +18,7 @@ from isoclass.reports.inputs import Inputs
 from isoclass.reports.pictures.library import load_matplotlib
 from isoclass.reports.pictures.subject import Choices
 from isoclass.reports.plot import Plot
-from isoclass.tools.plotting.choices import complete_choices, page_composites
+from isoclass.tools.plotting.choices import complete_choices, numbers_of, page_composites
 from isoclass.tools.plotting.inputs import PlotInputs, matched_to_image
 from isoclass.tools.plotting.subject import PageDetail, read_subject
 from isoclass.tools.run import Run
@@ -28,8 +29,20 @@ BYTES_PER_DOT = 128  # Matplotlib makes many copies.
 SIZE_THAT_ALWAYS_FITS = 800  # A picture this small fits beside any `memory`.
 
 
-def plot(request: MapRequest, out: str, image_request: ImageRequest | None, given: Choices, run: Run) -> Plot:
-    """Write a picture or a page of a map. The image under it, or saved signatures, give the classes' spectra."""
+def plot(
+    request: MapRequest,
+    out: str,
+    image_request: ImageRequest | None,
+    given: Choices,
+    run: Run,
+    *,
+    rgb: Sequence[int | str] | None,
+    scatter: Sequence[int | str] | None,
+) -> Plot:
+    """Write a picture or a page of a map. The image under it, or saved signatures, give the classes' spectra.
+
+    `rgb` and `scatter` are bands by name or by number, which join the `given` choices once the inputs are open.
+    """
     format = _format_of(out)
     is_page = format == "html"
     _check_memory(given.size, run.resources.memory)
@@ -38,6 +51,10 @@ def plot(request: MapRequest, out: str, image_request: ImageRequest | None, give
         inputs = _open_inputs(request, image_request, given.signatures, run, stack)
         staged = run.claim(out)
 
+        owner = inputs.image.name if inputs.image else str(given.signatures)
+        given = replace(
+            given, rgb=numbers_of(rgb, inputs.bands, owner), scatter=numbers_of(scatter, inputs.bands, owner)
+        )
         roles = inputs.find_band_roles()
         choices = complete_choices(given, inputs, roles, is_page)
         page_detail = None

@@ -66,7 +66,7 @@ def sample(
     out: str | None,
     design: Design,
     image_requests: Sequence[ImageRequest],
-    rgb: tuple[int, ...] | None,
+    rgb: Sequence[int | str] | None,
     run: Run,
 ) -> SampleReport:
     """Draw points from each class of a map, and write them in random order to `out`, if that is given.

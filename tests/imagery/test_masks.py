@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from map_support import by_id, plain_map
+from map_support import by_id, named_map, own_map, plain_map
 from support import refusal, report, square, write, write_sites
 
 import isoclass
@@ -48,6 +48,18 @@ def test_a_mask_of_doubtful_sense_is_refused_until_it_is_given(name, values):
 )
 def test_ranges_of_values(typed, columns):
     assert kept("--mask", write("m.tif", np.float32([[-3, 0, 0.4, 41]])), "--mask-values", typed) == columns
+
+
+def test_the_classes_of_a_map_may_be_named():
+    ours = own_map("covers.tif", [[1, 2, 3, 2]], ["Water", "bare soil", "forest"])
+    theirs = named_map("theirs.tif", [[11, 41, 42, 11]], {11: "water", 41: "Forest", 42: "forest"})
+    assert kept("--mask", ours, "--mask-values", "Bare Soil") == [1, 3]
+    assert kept("--mask", ours, "--mask-values", "water, 3") == [0, 2]
+    assert kept("--mask", theirs, "--mask-values", "forest") == [1, 2]
+    assert "Water, bare soil" in refused("--mask", ours, "--mask-values", "sand")
+    assert "as numbers" in refused("--mask", write("m.tif", np.uint8([[0, 1, 2, 3]])), "--mask-values", "sand")
+    farm = write_sites("farm.geojson", [(square(0, 0, 2), {})])
+    assert "give numbers" in refused("--mask", farm, "--mask-values", "sand", status=2)
 
 
 def test_a_range_is_reported_as_typed_and_must_rise():

@@ -128,6 +128,25 @@ def test_a_reader_that_errs_is_not_trusted_for_its_blank_tiles(accepted, monkeyp
     assert accepted and not any(accepted)
 
 
+@pytest.mark.parametrize("interleave", ["band", "pixel"])
+@pytest.mark.parametrize(("dtype", "predictor"), [("uint8", 1), ("int16", 2), ("float32", 3)])
+def test_copies_of_a_blank_tile_are_not_decoded_but_those_of_a_pattern_are(dtype, predictor, interleave, accepted):
+    layout = {"tiled": True, "blockxsize": 256, "blockysize": 256, "interleave": interleave, "predictor": predictor}
+    blank = np.full((3, 1024, 256), 7, dtype)
+    if interleave == "pixel":
+        blank[0] = 9
+    blank[:, :256] = noise(dtype, (3, 256, 256))
+    striped = blank.copy()
+    striped[:, 256:, ::2] = 1
+    decoded_counts = []
+    for name, pixels in ("blank.tif", blank), ("striped.tif", striped):
+        accepted.clear()
+        path = write(name, np.tile(pixels, 2), compress="deflate", **layout)
+        assert np.array_equal(read_by_us(path), read(path)[[2, 0]])
+        decoded_counts.append(len(accepted))
+    assert decoded_counts[0] < decoded_counts[1]
+
+
 @pytest.mark.parametrize("missing", ["imagecodecs", "GDAL's functions"])
 def test_reading_falls_back_to_gdal(missing, accepted, monkeypatch):
     def unreachable():

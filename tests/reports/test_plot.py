@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from affine import Affine
 from map_support import AWKWARD_NAMES, own_map, plain_map
 from PIL import Image
 from rasterio.transform import from_origin
@@ -44,6 +45,31 @@ def test_a_png_shows_the_classes_in_proportion():
     dots = np.array(Image.open("out.png").convert("RGB"))
     counts = [(dots == colour).all(-1).sum() for colour in (default_colour(1), default_colour(2), (0, 0, 0))]
     assert counts == pytest.approx([30_000, 10_000, 20_000], rel=0.04)
+
+
+@pytest.mark.parametrize(("across", "down"), [(1, -1), (-1, 1), (-1, -1)])
+def test_north_is_up_and_east_is_right_however_the_pixels_are_stored(across, down):
+    random = np.random.default_rng(5)
+    ids = random.integers(1, 5, (20, 30))
+    image = random.integers(1, 255, (3, 20, 30), np.uint8)
+    reversed_grid = Affine(30 * across, 0, WEST + 450 * (1 - across), 0, -30 * down, NORTH - 300 * (1 - down))
+    for folder, steps, grid in (("a", (1, 1), {}), ("b", (down, across), {"transform": reversed_grid})):
+        os.mkdir(folder)
+        order = tuple(slice(None, None, step) for step in steps)
+        plain_map(f"{folder}/map.tif", ids[order], **grid)
+        write(f"{folder}/image.tif", image[:, *order], **grid)
+        run("plot", f"{folder}/map.tif", f"{folder}/out.svg", "--image", f"{folder}/image.tif")
+    assert Path("a/out.svg").read_bytes() == Path("b/out.svg").read_bytes()
+
+
+def test_bands_may_be_given_by_name(halves):
+    path = plain_map("map.tif", halves[0])
+    image = write("image.tif", halves[1], ["B3", "B4", "nir"])
+    by_name = report("plot", path, "named.svg", "--image", image, "--rgb", "NIR,b4,1", "--scatter", "B4,nir")
+    run("plot", path, "numbered.svg", "--image", image, "--rgb", "3,2,1", "--scatter", "2,3")
+    assert by_name["parameters"]["rgb"] == [3, 2, 1]
+    assert Path("named.svg").read_bytes() == Path("numbered.svg").read_bytes()
+    assert "no band swir1" in refusal("plot", path, "out.png", "--image", image, "--rgb", "swir1,nir,1")
 
 
 def test_dots_are_chosen_by_position():

@@ -59,11 +59,12 @@ def test_whole_areas_are_geodesic(grid):
     assert list(by_zone(result, "percent", OFF).values())[1] == 100
 
 
-def test_a_warning_only_if_no_map_is_met():
+def test_a_map_that_meets_no_zone_gets_a_note_and_wakes_no_cron():
     far = ten_by_ten("far.tif", transform=from_origin(WEST + 9000, NORTH, 30, 30))
     for zones in (strips("z.geojson", name=["a"]), write("z.tif", np.uint8([[1, 2]]))):
-        assert not run("area", far, ten_by_ten(), "--zones", zones).stderr
-        assert "no zone" in run("area", far, "--zones", zones).stderr
+        assert "no zone" not in run("area", far, ten_by_ten(), "--zones", zones).stdout
+        alone = run("area", far, "--zones", zones)
+        assert "no zone" in alone.stdout and not alone.stderr
 
 
 def test_every_value_of_a_raster_is_a_zone():

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from isoclass.errors import FileError, UsageError
+from isoclass.imagery.masks.named_classes import with_names_as_codes
 from isoclass.imagery.masks.sense import name_of, own_coding, says_cloud
 from isoclass.imagery.overlay import Overlay, open_overlay
 from isoclass.imagery.quality import QualityLayer
@@ -22,7 +23,7 @@ from isoclass.runtime.text import phrase
 if TYPE_CHECKING:
     from isoclass.io.vector.layers import Layer
 
-Kept = Sequence[float | ValueRange]
+Kept = Sequence[float | ValueRange | str]
 OUTSIDE = 0  # the value of a mask of polygons where there is none
 INSIDE = 1
 
@@ -33,6 +34,7 @@ class RasterMask:
     def __init__(self, overlay: Overlay, values: Kept, bits: Sequence[int]) -> None:
         """Prepare the mask. Without `values` or `bits`, a known quality layer supplies its own."""
         path = overlay.raster.path
+        values = with_names_as_codes(values, overlay.raster)
         if overlay.band.nodata in values:
             # Cloud masks often declare their clear 0 as nodata, so that it is drawn transparent.
             overlay.band = replace(overlay.band, nodata=None)
@@ -89,6 +91,8 @@ def _is_among(values: np.ndarray, kept: Kept) -> np.ndarray:
     """Return where the values are one of those numbers, or lie in one of those ranges."""
     found = np.zeros(len(values), bool)
     for item in kept:
+        if isinstance(item, str):
+            raise UsageError(f"the mask names no classes, so `mask_values` cannot hold {item!r}; give numbers")
         if isinstance(item, ValueRange):
             found |= (values >= item.low) & (values <= item.high)
         else:
@@ -213,7 +217,8 @@ def _shared_out(requests: Sequence[MaskRequest], opened: Sequence["Overlay | lis
 
     # A 0 that follows polygons may well be meant for those, to keep their outside.
     follows_polygons = not isinstance(opened[-1], Overlay) and not takes_rule[-1]
-    keeps_zero = _is_among(np.array([OUTSIDE]), requests[-1].values).all()
+    numbers = [value for value in requests[-1].values if not isinstance(value, str)]
+    keeps_zero = _is_among(np.array([OUTSIDE]), numbers).all()
     are_coded_differently = len(set(codings) - {None}) > 1
     if are_coded_differently or not any(takes_rule) or (follows_polygons and keeps_zero):
         raise UsageError(

@@ -239,7 +239,9 @@ class Deflated:
         try:
             from imagecodecs import deflate_decode
 
-            size = len(deflate_decode(content.data, out=stored.reshape(-1).view(np.uint8).data))
+            compressed: Any = content.data  # It takes any buffer, whatever its stubs say.
+            inflated: Any = stored.reshape(-1).view(np.uint8).data
+            size = len(deflate_decode(compressed, out=inflated))
         except (ImportError, RuntimeError):
             size = 0
         if not size and not _is_sound(content):

@@ -1,6 +1,7 @@
 """Prove a written image whole. GDAL often reports nothing when a write fails."""
 
 import os
+import zlib
 from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
@@ -29,11 +30,12 @@ class Damaged(Exception):
 
 def checksum(values: np.ndarray) -> int:
     """Return the checksum by which a block's values are compared."""
+    content: Any = np.ascontiguousarray(values).reshape(-1).view(np.uint8).data
     try:
-        from imagecodecs import deflate_crc32 as crc32  # It is ten times as fast as zlib's.
+        from imagecodecs import deflate_crc32  # It is ten times as fast as zlib's.
     except ImportError:
-        from zlib import crc32
-    return crc32(np.ascontiguousarray(values).reshape(-1).view(np.uint8).data)
+        return zlib.crc32(content)
+    return deflate_crc32(content)
 
 
 def read_back(

@@ -45,16 +45,13 @@ def _draw_picture(rgba: np.ndarray, grid: Grid, zoom: int, axes: Axes) -> None:
 
 
 def _edges(grid: Grid) -> tuple[float, float, float, float]:
-    """Return the left, right, bottom and top of a grid: in its coordinates, or in pixels if it is rotated."""
+    """Return the left, right, bottom and top of a grid's picture: in its coordinates, or else in pixels."""
     affine = grid.affine
     is_rotated = affine.b != 0 or affine.d != 0
-    if is_rotated:
+    if is_rotated or grid.transform is None:
         return 0.0, grid.width, grid.height, 0.0
-    left = affine.c
-    top = affine.f
-    right = left + affine.a * grid.width
-    bottom = top + affine.e * grid.height
-    return left, right, bottom, top
+    west, south, east, north = grid.bounds()
+    return west, east, south, north
 
 
 def _round_ticks(dots: int) -> MaxNLocator:

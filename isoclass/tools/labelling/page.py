@@ -36,7 +36,7 @@ def make_page(
     points: Mapping[str, np.ndarray],
     places: np.ndarray,
     images: Sequence[Source],
-    rgb: tuple[int, ...] | None,
+    rgb: Sequence[int | str] | None,
 ) -> str:
     """Return the page for a sample. `points` are its columns, and `places` the centres of its pixels in the map."""
     most_points = MOST_SIGHTS // len(images)
@@ -50,7 +50,7 @@ def make_page(
 
 
 def _show_images(
-    images: Sequence[Source], class_map: ClassMap, places: np.ndarray, rgb: tuple[int, ...] | None
+    images: Sequence[Source], class_map: ClassMap, places: np.ndarray, rgb: Sequence[int | str] | None
 ) -> list[ShownImage]:
     """Return what the page shows of each image around some places of the map, which are columns and rows."""
     framings = [frame_points(image, class_map, places) for image in images]

@@ -14,7 +14,7 @@ from isoclass.models.band_roles import band_roles
 from isoclass.records import record
 from isoclass.stats.moments import Moments
 from isoclass.tools.labelling.framing import Framing
-from isoclass.tools.plotting.choices import check_band_numbers, composite_title, page_composites
+from isoclass.tools.plotting.choices import composite_title, numbers_of, page_composites
 from isoclass.tools.scale import stretch_limits
 
 SURVEYED_POINTS = 100
@@ -37,20 +37,19 @@ class Rendering:
 
 
 def choose_renderings(
-    images: Sequence[Source], framings: Sequence[Framing], rgb: tuple[int, ...] | None
+    images: Sequence[Source], framings: Sequence[Framing], rgb: Sequence[int | str] | None
 ) -> list[list[Rendering]]:
     """Return the renderings of each image, judged by its pixels around the points.
 
     Images that have the same bands in the same known units share a stretch, so that a change of colour between them is
     a change on the ground.
     """
-    for image in images:
-        check_band_numbers("rgb", rgb, len(image.bands))
+    chosen_bands = [numbers_of(rgb, image.bands, image.name) for image in images]
     surveys = [_survey(image, framing) for image, framing in zip(images, framings)]
     renderings = []
-    for image in images:
+    for image, numbers in zip(images, chosen_bands):
         alike = [pixels for other, pixels in zip(images, surveys) if _are_comparable(image, other)]
-        renderings.append(_renderings_of(image, np.hstack(alike), rgb))
+        renderings.append(_renderings_of(image, np.hstack(alike), numbers))
     return renderings
 
 

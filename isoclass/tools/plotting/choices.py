@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from isoclass.errors import FileError, UsageError
+from isoclass.bands.info import BandInfo
+from isoclass.errors import UsageError
+from isoclass.imagery.selection import positions_of
 from isoclass.methods.parallelepiped import STDEV_WITHOUT_BOUNDS
 from isoclass.reports.pictures.subject import Choices
 from isoclass.stats.signatures import Signatures
@@ -22,8 +24,6 @@ def complete_choices(given: Choices, inputs: PlotInputs, roles: Mapping[str, int
     """Return the choices with defaults for those that were left open, and None for those that nothing drawn uses."""
     band_count = len(inputs.band_titles)
     show = _pictures_to_show(given, band_count, shows_all=is_page or inputs.stored is not None)
-    check_band_numbers("rgb", given.rgb, band_count)
-    check_band_numbers("scatter", given.scatter, band_count)
     default_rgb = _default_rgb(roles, band_count)
 
     rgb = None
@@ -88,10 +88,11 @@ def _pictures_to_show(given: Choices, band_count: int, shows_all: bool) -> tuple
     return tuple(dict.fromkeys(show))
 
 
-def check_band_numbers(parameter: str, numbers: tuple[int, ...] | None, band_count: int) -> None:
-    """Refuse the number of a band that the image lacks."""
-    if numbers and max(numbers) > band_count:
-        raise FileError(f"there is no band {max(numbers)} for `{parameter}`; choose among bands 1 to {band_count}")
+def numbers_of(wanted: Sequence[int | str] | None, bands: Sequence[BandInfo], owner: str) -> tuple[int, ...] | None:
+    """Return the numbers, from 1, of the bands that a user gave by name or by number, if any were given."""
+    if not wanted:
+        return None
+    return tuple(position + 1 for position in positions_of(wanted, bands, owner))
 
 
 def _default_rgb(roles: Mapping[str, int], band_count: int) -> tuple[int, ...]:

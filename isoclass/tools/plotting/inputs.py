@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from isoclass.bands.info import band_titles
+from isoclass.bands.info import BandInfo, band_titles
 from isoclass.bands.matching import StoredBands
 from isoclass.imagery.source import Source
 from isoclass.maps.class_map import ClassMap
@@ -24,13 +24,18 @@ class PlotInputs:
     stored: Signatures | None
 
     @property
-    def band_titles(self) -> list[str]:
-        """The title of each band. There are none if only the map was given."""
+    def bands(self) -> tuple[BandInfo, ...]:
+        """The bands of the image or of the signatures. There are none if only the map was given."""
         if self.image:
-            return self.image.band_titles
+            return self.image.bands
         if self.stored:
-            return band_titles(self.stored.bands)
-        return []
+            return self.stored.bands
+        return ()
+
+    @property
+    def band_titles(self) -> list[str]:
+        """The title of each band."""
+        return band_titles(self.bands)
 
     def find_band_roles(self) -> dict[str, int]:
         """Return the positions of the "blue", "green", "red" and "nir" bands, as far as they can be told."""
