@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from isoclass.io.raster.grid import Grid, apply, reproject
+from isoclass.io.crs import reproject
+from isoclass.io.raster.grid import Grid, apply
 
 WGS84_RADIUS = 6378137.0
 WGS84_ECCENTRICITY_SQUARED = 0.00669437999014

@@ -11,8 +11,9 @@ from dataclasses import replace
 import numpy as np
 
 from isoclass.errors import FileError
-from isoclass.io.raster.grid import Grid, common_grid
+from isoclass.io.raster.grid import Grid
 from isoclass.io.raster.lineage import Lineage
+from isoclass.io.raster.overlap import common_grid
 from isoclass.io.request import MapRequest, RasterTarget
 from isoclass.legend.classes import MapClass
 from isoclass.legend.labels import Label, name_key

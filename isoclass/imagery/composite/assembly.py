@@ -22,7 +22,8 @@ from isoclass.imagery.composite.units import refuse_incomparable
 from isoclass.imagery.masks.user import Mask
 from isoclass.imagery.provenance import MergedScene, Merger, Provenance, joint_name
 from isoclass.imagery.source import Source
-from isoclass.io.raster.grid import Grid, apply, is_on_a_globe, reproject
+from isoclass.io.crs import is_on_a_globe, reproject
+from isoclass.io.raster.grid import Grid, apply
 from isoclass.io.raster.layout import MEMORY_PARTS
 from isoclass.io.raster.tile_store import TileStore
 from isoclass.io.raster.window import Window

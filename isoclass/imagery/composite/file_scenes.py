@@ -26,8 +26,9 @@ from isoclass.imagery.scene_names import Listed
 from isoclass.imagery.source import Source
 from isoclass.io.dates import Moment, find_date, moment_in
 from isoclass.io.raster.cubes.variables import variables_of
-from isoclass.io.raster.grid import Grid, common_grid
+from isoclass.io.raster.grid import Grid
 from isoclass.io.raster.lineage import KIND_TAG, LIST_TAGS
+from isoclass.io.raster.overlap import common_grid
 from isoclass.io.raster.tile_store import TileStore
 from isoclass.io.raster.window import Bounds
 from isoclass.io.remote import is_remote

@@ -9,7 +9,8 @@ from isoclass.errors import FileError
 from isoclass.imagery.files.bands import Band, RasterFile
 from isoclass.imagery.files.inputs import AvailableBand
 from isoclass.imagery.selection import match_and_note, pick, refuse_quality_layers
-from isoclass.io.raster.grid import Grid, common_grid
+from isoclass.io.raster.grid import Grid
+from isoclass.io.raster.overlap import common_grid
 from isoclass.io.raster.placement import Placement
 from isoclass.io.request import ImageRequest
 from isoclass.limits import MAX_BANDS

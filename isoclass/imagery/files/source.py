@@ -22,7 +22,8 @@ from isoclass.imagery.selection import leaves_bands_open, set_aside
 from isoclass.imagery.source import in_true_values
 from isoclass.io.paths import last_name
 from isoclass.io.raster.dataset import Raster
-from isoclass.io.raster.grid import Grid, common_grid
+from isoclass.io.raster.grid import Grid
+from isoclass.io.raster.overlap import common_grid
 from isoclass.io.raster.tile_store import TileStore
 from isoclass.io.raster.window import Window
 from isoclass.io.request import ImageRequest

@@ -2,24 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from affine import Affine
 from rasterio.control import GroundControlPoint
-from rasterio.crs import CRS
 from rasterio.rpc import RPC
 
-from isoclass.errors import FileError
-from isoclass.io.gdal_errors import GDAL_ERRORS, gdal_cause
+from isoclass.io.crs import METRES_PER_DEGREE, is_same_on_the_ground, reproject
 from isoclass.io.raster.window import Bounds, Window
 
 SNAP = 1e-6  # of a pixel: coordinates in files are rounded
 TOLERANCE = 0.01  # of a pixel: grids that differ by no more are the same
 LATTICE = 17  # points along each side of a grid, which find where it lies on another
-METRES_PER_DEGREE = 111_320.0
-LONGEST_CAUSE = 80  # characters of GDAL's message, which goes on to spell out both CRSs
 
 
 @dataclass(frozen=True)
@@ -239,34 +235,6 @@ def _to_pixels_by(
     return np.asarray(columns, float), np.asarray(rows, float)
 
 
-def is_on_a_globe(crs: Any) -> bool:
-    """Return whether there is a CRS, and its coordinates can be turned into longitude and latitude."""
-    return bool(crs and (crs.is_projected or crs.is_geographic))
-
-
-def is_same_on_the_ground(one: Any, other: Any) -> bool:
-    """Return whether two CRSs give a place the same coordinates, whatever they say of heights."""
-    return one == other or _horizontal(one) == _horizontal(other)
-
-
-def _horizontal(crs: Any) -> CRS:
-    """Return a CRS without its vertical datum or its axis of heights."""
-    crs = CRS.from_user_input(crs)
-    definition = crs.to_dict(projjson=True)
-    if definition.get("type") == "CompoundCRS":
-        return CRS.from_dict(definition["components"][0])
-    if len(_axes_in(definition)) <= 2:
-        return crs
-    for part in (definition, definition.get("base_crs", {})):
-        part.pop("id", None)
-        del _axes_in(part)[2:]
-    return CRS.from_dict(definition)
-
-
-def _axes_in(definition: dict[str, Any]) -> list[Any]:
-    return definition.get("coordinate_system", {}).get("axis", [])
-
-
 def compose(outer: Affine, inner: Affine) -> Affine:
     """Return the transform that applies `inner` and then `outer`."""
     outer_matrix = np.reshape(tuple(outer), (3, 3))
@@ -301,6 +269,11 @@ def snapped(bounds: Bounds) -> Bounds:
     return left + SNAP, top + SNAP, right - SNAP, bottom - SNAP
 
 
+def centres_within(bounds: Bounds) -> list[int]:
+    """Return the whole bounds of the pixels whose centres lie within some bounds."""
+    return [math.ceil(edge - 0.5 - SNAP) for edge in bounds]
+
+
 def describe_extent(bounds: Sequence[float], crs: Any) -> str:
     """Return bounds on the ground and their CRS, in words for a message."""
     if crs is None:
@@ -309,91 +282,3 @@ def describe_extent(bounds: Sequence[float], crs: Any) -> str:
         crs_name = ":".join(crs.to_authority() or ()) or "an unnamed CRS"
     edges = ",".join(f"{edge:.10g}" for edge in bounds)
     return f"{edges} (W,S,E,N in {crs_name})"
-
-
-def reproject(xs: np.ndarray, ys: np.ndarray, source: Any, target: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Return points in another CRS. Those that it cannot show become NaN. With either CRS None, they stay."""
-    if source is None or target is None or source == target or not xs.size:
-        return xs, ys
-    points = _reproject_flat(xs.ravel(), ys.ravel(), source, target)
-    points[~np.isfinite(points)] = np.nan
-    new_xs, new_ys = points
-    return new_xs.reshape(xs.shape), new_ys.reshape(xs.shape)
-
-
-def _reproject_flat(xs: np.ndarray, ys: np.ndarray, source: Any, target: Any) -> np.ndarray:
-    """Reproject flat arrays of points, and return a row of x and a row of y. A point that fails is not finite."""
-    from rasterio.warp import transform
-
-    try:
-        return np.array(transform(source, target, xs, ys))
-    except GDAL_ERRORS as error:
-        if "coordinate operations" in str(error):
-            cause = gdal_cause(error)[:LONGEST_CAUSE]
-            raise FileError(f"two inputs are in CRSs that cannot be joined ({cause})") from error
-    # One point that cannot be shown fails the whole call, so halve until it stands alone.
-    if len(xs) == 1:
-        return np.full((2, 1), np.nan)
-    half = len(xs) // 2
-    first_half = _reproject_flat(xs[:half], ys[:half], source, target)
-    second_half = _reproject_flat(xs[half:], ys[half:], source, target)
-    return np.hstack([first_half, second_half])
-
-
-def common_grid(grids: dict[str, Grid]) -> Grid:
-    """Return the finest of the named grids, cut to the pixels whose centres every grid covers."""
-    if any(grid.transform is None for grid in grids.values()):
-        return _grid_of_one_size(grids)
-    first = next(iter(grids.values()))
-    finest_name = min(grids, key=lambda name: np.float32(grids[name].pixel_area_on(first)))  # Rounding lets equals tie.
-    finest = grids[finest_name]
-    if not finest.crs:
-        declared = (grid.crs for grid in grids.values() if grid.crs)
-        finest = replace(finest, crs=next(declared, None))
-
-    window = finest.window
-    for name, grid in grids.items():
-        inside = window.clipped(centres_within(_covered_bounds(finest, grid)))
-        if inside is None:
-            raise FileError(
-                f"{name} does not overlap the other inputs: it covers {grid.describe()}, and {finest_name} covers "
-                f"{finest.describe()}; "
-                "check the files, or mosaic scenes with `composite=median`, or classify them apart with `each`"
-            )
-        window = inside
-    return finest.crop(window)
-
-
-def centres_within(bounds: Bounds) -> list[int]:
-    """Return the whole bounds of the pixels whose centres lie within some bounds."""
-    return [math.ceil(edge - 0.5 - SNAP) for edge in bounds]
-
-
-def _covered_bounds(grid: Grid, layer: Grid) -> Bounds:
-    """Return bounds in a grid's pixels that hold all that a layer covers of it."""
-    if grid.shares_crs(layer.crs):
-        return envelope(*grid.to_pixels(*layer.ground_corners()))
-    # Only the part of the layer around the grid is projected, since a projection garbles far places.
-    near = layer.window_of(grid, margin=1)
-    if not near.size:
-        return 0, 0, 0, 0
-    return grid.bounds_of(layer.crop(near)) or grid.window.bounds
-
-
-def _grid_of_one_size(grids: dict[str, Grid]) -> Grid:
-    """Return the grid for inputs that must match pixel for pixel, since one of them has no transform.
-
-    It is the first that is georeferenced, or else the first of all. Grids of different sizes are refused.
-    """
-    first_name = next(iter(grids))
-    first = grids[first_name]
-    for name, grid in grids.items():
-        if grid.window != first.window:
-            raise FileError(
-                f"{name} ({grid.describe()}) and {first_name} ({first.describe()}) differ in size and cannot "
-                "be aligned; georeference both"
-            )
-    for grid in grids.values():
-        if grid.is_georeferenced:
-            return grid
-    return first

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from rasterio.crs import CRS
 
-from isoclass.io.raster.grid import METRES_PER_DEGREE, reproject
+from isoclass.io.crs import METRES_PER_DEGREE, reproject
 from isoclass.io.vector.rings import Rings, X, Y
 
 TURN = 360.0

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from isoclass.errors import FileError, UsageError
+from isoclass.io.crs import is_on_a_globe, reproject
 from isoclass.io.gdal_errors import gdal_cause
 from isoclass.io.publish import Outputs
-from isoclass.io.raster.grid import is_on_a_globe, reproject
 from isoclass.io.staging import StagedOutput
 from isoclass.runtime.spreadsheet import csv_text
 

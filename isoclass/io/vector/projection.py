@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from isoclass.io.raster.grid import METRES_PER_DEGREE, Grid, apply, is_on_a_globe
+from isoclass.io.crs import METRES_PER_DEGREE, is_on_a_globe
+from isoclass.io.raster.grid import Grid, apply
 from isoclass.io.raster.window import Bounds
 from isoclass.io.vector.globe import LONGEST_STEP, TURN, degrees_under, in_degrees, metres_per_unit, reprojected
 from isoclass.io.vector.rings import Rings, X, Y

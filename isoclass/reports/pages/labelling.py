@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from isoclass.io.raster.grid import Grid, is_on_a_globe, reproject
+from isoclass.io.crs import is_on_a_globe, reproject
+from isoclass.io.raster.grid import Grid
 from isoclass.legend.classes import group_by_name
 from isoclass.legend.colours import colour_text
 from isoclass.legend.labels import name_key
