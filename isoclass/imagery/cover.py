@@ -36,7 +36,7 @@ def cloud_share(source: Source) -> float:
     cloud_count = 0
     clear_count = 0
     for window in source.windows():
-        cloud, clear = source.count_cloud(window)
+        cloud, clear = source.count_cloud(None, window)
         cloud_count += cloud
         clear_count += clear
     return cloud_count / max(cloud_count + clear_count, 1)

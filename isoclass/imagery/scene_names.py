@@ -57,7 +57,7 @@ class Listed:
 
     @property
     def _name_of_files(self) -> str:
-        stems = [os.path.splitext(os.path.basename(path))[0] for path in self.paths]
+        stems = [os.path.splitext(last_name(path))[0] for path in self.paths]
         if len(set(stems)) == 1:
             return stems[0]
         shared = os.path.commonprefix(stems)  # noqa: RUF071 (names, not paths)

@@ -261,9 +261,11 @@ class Source:
         """Say which of a window's pixels, or of those at the positions `at`, each of its inputs lacks."""
         return [Gap(MISSING, self.name, ~self.read(window, at).valid)]
 
-    def count_cloud(self, window: Window) -> tuple[int, int]:
-        """Count a window's cloudy pixels and its clear ones, inside the user's masks."""
-        return 0, window.size
+    def count_cloud(self, allowed: np.ndarray | None, window: Window) -> tuple[int, int]:
+        """Count the cloudy and the clear among a window's `allowed` pixels, inside the user's masks."""
+        if allowed is None:
+            return 0, window.size
+        return 0, int(np.count_nonzero(allowed))
 
     def empty_bands(self) -> list[int]:
         """Return the positions of the bands that are known to be nodata over the whole image."""

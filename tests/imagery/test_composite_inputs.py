@@ -17,6 +17,8 @@ from server import serving
 from support import NORTH, WEST, classify, read, real, refusal, report, run, write
 
 import isoclass
+from isoclass.errors import FileError
+from isoclass.imagery.scene_names import Listed
 from isoclass.io.dates import Moment, date_range, find_date
 
 NOWHERE = np.zeros_like(made.CLOUD)
@@ -341,3 +343,30 @@ def test_masks_on_a_server_are_found_by_a_signed_pattern():
         done = run("composite", *names, "out.tif", "--mask", pattern, "--mask-values", 0)
     assert_rounds_to(true_values("out.tif"), by_numpy("median", values))
     assert "SECRET" not in done.stdout + done.stderr
+
+
+def dates_with_a_cloud_band():
+    """Two dates of a red band. The second is brighter, and under cloud in its first three columns."""
+    clear = np.zeros((4, 6), "u1")
+    cloud = clear.copy()
+    cloud[:, :3] = 1
+    first = write("2023-06-01.tif", [clear + 10, clear], ["red", "cloud"])
+    second = write("2023-06-11.tif", [clear + 30, cloud], ["red", "cloud"])
+    return first, second
+
+
+def test_opened_scenes_are_masked_by_a_band_of_their_own():
+    scenes = [isoclass.open(path, nodata=99) for path in dates_with_a_cloud_band()]
+    with isoclass.open(scenes, composite="median", mask="cloud", mask_values=0) as merged:
+        assert merged.read_window(merged.extent)[0, 0].tolist() == [10, 10, 10, 20, 20, 20]
+    with pytest.raises(FileError, match="seems to mark cloud"):
+        isoclass.open(scenes, composite="median")
+
+
+def test_a_bit_that_a_scenes_own_band_lacks_is_refused():
+    words = ["--composite", "median", "--mask", "cloud", "--mask-bits", 10]
+    assert "has no bit 10" in refusal("composite", *dates_with_a_cloud_band(), "out.tif", *words)
+
+
+def test_a_folder_names_its_scene_with_or_without_a_slash():
+    assert Listed(("cubes/june.zarr/",)).stem == "june"

@@ -13,6 +13,7 @@ from series import MASKS, by_numpy, made_season, true_values
 from support import NORTH, WEST, classify, read, refusal, report, run, square, write, write_sites
 
 import isoclass
+from isoclass.imagery.cover import cloud_share
 
 PIXELS = np.random.default_rng(0).integers(1, 9000, (2, 20, 30), dtype="u2")
 COVERS = np.tile(np.arange(30) // 10, (20, 1))
@@ -230,3 +231,18 @@ def test_a_scene_outside_the_area_must_compare_with_the_others_to_train():
     far_sites = write_sites("far.geojson", [(square(1, 1, 8), {"class": "a"}), (square(101, 1, 8), {"class": "b"})])
     assert "one level" in refusal("mindist", inside, outside, "out.tif", *words, "--training", far_sites)
     run("mindist", inside, outside, "out.tif", *words, "--training", sites())
+
+
+def test_ground_beyond_a_product_is_not_cloud():
+    cloud = np.zeros_like(made.CLOUD)
+    cloud[:, :5] = True
+    wider = write("wider.tif", np.ones((made.SIDE, 3 * made.SIDE), "u1"))
+    with isoclass.open(made.landsat(cloud=cloud), like=wider) as scene:
+        assert scene.read(scene.extent).tallies["cloud"] == cloud.sum()
+
+
+def test_the_share_of_cloud_is_that_of_the_area_and_not_of_its_box():
+    cloud = np.zeros_like(made.CLOUD)
+    cloud[:10, :10] = True
+    with isoclass.open(made.landsat(cloud=cloud), area=district((0, 0, 10), (40, 40, 10))) as scene:
+        assert cloud_share(scene) == 0.5

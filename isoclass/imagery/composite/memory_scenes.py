@@ -2,16 +2,19 @@
 
 from typing import Any
 
+import numpy as np
+
 from isoclass.imagery.composite.scene import AnyBand, Scene, platform_in
 from isoclass.imagery.masks.clouds import Clouds
 from isoclass.imagery.memory.array import describe_array
 from isoclass.imagery.memory.image import MemoryImage
 from isoclass.imagery.memory.source import MemorySource, is_xarray
 from isoclass.imagery.source import Source
-from isoclass.imagery.stored import StoredBand
+from isoclass.imagery.stored import BandReader, StoredBand
 from isoclass.imagery.wrappers.borrowed import Borrowed, Selected
 from isoclass.io.dates import Moment, moment_in
 from isoclass.io.raster.tile_store import TileStore
+from isoclass.io.raster.window import Window
 from isoclass.io.request import ImageRequest
 from isoclass.runtime.parallel import Resources
 
@@ -47,6 +50,27 @@ class SourceScene(Scene):
         if positions != list(range(len(source.bands))) or self.request.nodata:
             source = Selected(source, positions, self.request.nodata or (), is_certain=True)
         return source, []
+
+    def _reader_of(self, band: StoredBand, source: Source) -> BandReader:
+        return _SourceBandReader(self._source, band.index - 1)
+
+
+class _SourceBandReader(BandReader):
+    """Reads one band of a source, with NaN where it is nodata."""
+
+    dtype = np.dtype(np.float64)
+
+    def __init__(self, source: Source, position: int) -> None:
+        self._source = source
+        self._position = position
+
+    def read(self, window: Window, at: np.ndarray | None = None, keep: bool = False) -> tuple[np.ndarray, None]:
+        """Return the pixels as (1, n)."""
+        band = np.ma.asarray(self._source.read_window(window)[self._position], self.dtype)
+        pixels = band.filled(np.nan).reshape(1, window.size)
+        if at is None:
+            return pixels, None
+        return pixels[:, at], None
 
 
 def scenes_of(pixels: Any, number: int, request: ImageRequest) -> list[Scene]:

@@ -17,7 +17,7 @@ from isoclass.imagery.masks.user import open_masks
 from isoclass.imagery.scene_names import Listed, is_pattern
 from isoclass.imagery.selection import pick
 from isoclass.imagery.source import Source
-from isoclass.imagery.stored import StoredBand
+from isoclass.imagery.stored import BandReader, StoredBand
 from isoclass.imagery.wrappers.masked import Masked
 from isoclass.io.dates import Moment
 from isoclass.io.gdal_names import local_file
@@ -117,11 +117,10 @@ class Scene(ABC):
         source, clouds = self._open(bands, resources, store)
         source.is_surely_matched = is_certain
 
-        if isinstance(source, Leaf):
-            if self.request.nodata is None:
-                self.nodata_values = tuple(band.nodata for band in source.chosen)
-            for band, request in self._mask_bands():
-                clouds.append(OwnBandMask(self.name, band, source.reader([band]), request))
+        if isinstance(source, Leaf) and self.request.nodata is None:
+            self.nodata_values = tuple(band.nodata for band in source.chosen)
+        for band, request in self._mask_bands():
+            clouds.append(OwnBandMask(self.name, band, self._reader_of(band, source), request))
         masks = open_masks(self._mask_files(), source.grid, store)
         if masks or clouds:
             return Masked(source, masks, clouds)
@@ -130,6 +129,11 @@ class Scene(ABC):
     @abstractmethod
     def _open(self, bands: list[AnyBand], resources: Resources, store: TileStore) -> tuple[Source, list[Clouds]]:
         """Return a source of these bands, and the cloud masks that come with it."""
+
+    def _reader_of(self, band: StoredBand, source: Source) -> BandReader:
+        """Return a reader of one available band, which need not be among those of the `source` that `_open` gave."""
+        assert isinstance(source, Leaf)
+        return source.reader([band])
 
     def files(self) -> set[str]:
         """Return the files that are known to be its own."""

@@ -60,11 +60,12 @@ class CloudMask:
 
     def read(self, window: Window, at: np.ndarray | None, keep: bool) -> tuple[np.ndarray, np.ndarray]:
         """Return where it is clear, and where there is cloud."""
-        codes, _ = self._overlay.read(window, (), at, keep)
+        codes, is_data = self._overlay.read(window, (), at, keep)
         states = translate(codes, self._states)
         if states.max(initial=CLEAR) == FOREIGN:
             raise self._not_its_coding(f"holds the value {codes[states == FOREIGN][0]}")
-        return states == CLEAR, states == CLOUD
+        is_cloud = is_data & (states == CLOUD)  # Beyond its file, the codes are those of other pixels.
+        return states == CLEAR, is_cloud
 
     def _not_its_coding(self, evidence: str) -> FileError:
         return FileError(

@@ -4,7 +4,7 @@ import numpy as np
 
 from isoclass.errors import FileError
 from isoclass.imagery.masks.clouds import CLEAR, CLOUD, FOREIGN, state_table
-from isoclass.imagery.masks.user import kept_by
+from isoclass.imagery.masks.user import check_bits, kept_by
 from isoclass.imagery.stored import BandReader, StoredBand
 from isoclass.io.raster.window import Window
 from isoclass.io.request import MaskRequest
@@ -16,6 +16,7 @@ class OwnBandMask:
 
     def __init__(self, scene_name: str, band: StoredBand, reader: BandReader, request: MaskRequest) -> None:
         self.name = f"{band.info.name} of {scene_name}"
+        check_bits(self.name, band.dtype, request.bits)
         self._band = band
         self._reader = reader
         self._request = request
@@ -25,8 +26,9 @@ class OwnBandMask:
         (values,), _ = self._reader.read(window, at, keep)
         request = self._request
         is_data = np.isfinite(values)
-        if self._band.nodata not in request.values:
-            is_data &= values != self._band.nodata
+        nodata = self._band.nodata
+        if nodata is not None and nodata not in request.values:
+            is_data &= values != nodata
         if request.values or request.bits:
             is_clear = kept_by(values, is_data, request.values, request.bits)
             return is_clear, is_data & ~is_clear

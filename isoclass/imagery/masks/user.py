@@ -44,8 +44,7 @@ class RasterMask:
                 values = layer.values
                 bits = layer.bits
                 journal.note(f"{path} is taken for {layer.name}, in which {_rule_in_words(layer)}")
-        if bits and max(bits) >= 8 * overlay.band.dtype.itemsize:
-            raise FileError(f"{path} is {overlay.band.dtype}, and has no bit {max(bits)}; count from 0")
+        check_bits(path, overlay.band.dtype, bits)
         self.name = path
         self._overlay = overlay
         self._values = values
@@ -66,6 +65,12 @@ class RasterMask:
             return is_not_zero
         values, allowed = self._overlay.read(window, (), at, keep)
         return kept_by(values, allowed, self._values, self._bits)
+
+
+def check_bits(name: str, dtype: np.dtype, bits: Sequence[int]) -> None:
+    """Refuse a bit that a mask of this type does not have."""
+    if bits and max(bits) >= 8 * dtype.itemsize:
+        raise FileError(f"{name} is {dtype}, and has no bit {max(bits)}; count from 0")
 
 
 def kept_by(values: np.ndarray, allowed: np.ndarray, kept: Kept, bits: Sequence[int]) -> np.ndarray:

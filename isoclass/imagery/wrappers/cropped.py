@@ -44,9 +44,9 @@ class Cropped(Wrapper):
         """Return the gaps in a window that counts from the corner of the part."""
         return self.inner.gaps(self._in_inner(window), at)
 
-    def count_cloud(self, window: Window) -> tuple[int, int]:
+    def count_cloud(self, allowed: np.ndarray | None, window: Window) -> tuple[int, int]:
         """Count the cloudy and the clear pixels in a window that counts from the corner of the part."""
-        return self.inner.count_cloud(self._in_inner(window))
+        return self.inner.count_cloud(allowed, self._in_inner(window))
 
     def must_fetch(self, window: Window) -> bool:
         """Return whether a server has yet to send some of a window that counts from the corner of the part."""

@@ -68,12 +68,11 @@ class Masked(Wrapper):
             allowed = is_clear
         return allowed, hidden, tallies
 
-    def count_cloud(self, window: Window) -> tuple[int, int]:
+    def count_cloud(self, allowed: np.ndarray | None, window: Window) -> tuple[int, int]:
         """Count a window's cloudy pixels and its clear ones, by the masks alone."""
-        if not self._clouds:
-            return self.inner.count_cloud(window)
-        is_clear, _, tallies = self._admit(None, window, None, keep=False)
-        return tallies["cloud"], int(np.count_nonzero(is_clear))
+        admitted, _, tallies = self._admit(allowed, window, None, keep=False)
+        inner_cloud_count, clear_count = self.inner.count_cloud(admitted, window)
+        return tallies["cloud"] + inner_cloud_count, clear_count
 
     def gaps(self, window: Window, at: np.ndarray | None) -> list[Gap]:
         """Say which pixels each mask hides, and which each input lacks."""

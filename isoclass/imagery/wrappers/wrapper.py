@@ -78,9 +78,9 @@ class Wrapper(Source):
         """Return the gaps of the source inside."""
         return self.inner.gaps(window, at)
 
-    def count_cloud(self, window: Window) -> tuple[int, int]:
+    def count_cloud(self, allowed: np.ndarray | None, window: Window) -> tuple[int, int]:
         """Count the cloudy and the clear pixels of the source inside."""
-        return self.inner.count_cloud(window)
+        return self.inner.count_cloud(allowed, window)
 
     def empty_bands(self) -> list[int]:
         """Return the empty bands of the source inside."""
