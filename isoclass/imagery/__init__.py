@@ -1,5 +1,6 @@
 """Everything that gives pixels, as a `Source`.
 
-`opening.open_source` starts from a leaf, which holds the pixels (`files/`, `memory/`), and puts wrappers around it
-to mask and crop it (`wrappers/`). The layers above see only the `Source` that results.
+`opening.open_source` starts from a leaf, which holds the pixels (`files/`, `memory/`), or from a `composite/` of many.
+It puts `wrappers/` around that, to mask it, crop it and stack further layers on it. The layers above see only the
+`Source` that results.
 """

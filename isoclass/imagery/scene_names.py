@@ -119,10 +119,12 @@ class Listed:
     def find(self, pattern: str) -> str:
         """Return the input that a pattern gives this scene: as it is named if that exists, or else beside the scene."""
         name = self.fill(pattern)
+        if os.path.exists(name) or is_remote(name):
+            return name
         beside = os.path.join(os.path.dirname(self.paths[0].rstrip(SEPARATORS)), name)
         if is_remote(beside):
             beside = with_slashes(beside)
-        if not os.path.exists(name) and (os.path.exists(beside) or is_remote(beside)) and not is_remote(name):
+        if os.path.exists(beside) or is_remote(beside):
             return beside
         return name
 

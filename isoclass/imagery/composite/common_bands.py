@@ -116,7 +116,9 @@ def _are_named_apart(one: Sequence[BandInfo], other: Sequence[BandInfo]) -> bool
     if len(one) != 1 or len(other) != 1:
         return False
     bands = (one[0], other[0])
-    if all(band.centre for band in bands) or all(band.number for band in bands):
+    have_centres = all(band.centre for band in bands)
+    have_numbers = all(band.number for band in bands)
+    if have_centres or have_numbers:
         return False
     words, other_words = (set(words_in(band.name or "")) for band in bands)
     return bool(words and other_words) and not words & other_words

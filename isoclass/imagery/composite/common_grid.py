@@ -19,9 +19,8 @@ if TYPE_CHECKING:
     from isoclass.imagery.area import Area
 
 TIED_AREA_SHARE = 0.98  # CRSs that hold this share of the largest area tie with it, and the first by name is taken.
-FINER_PIXEL_RATIO = (
-    0.9  # A pixel in degrees is only roughly a size on the ground, so one counts as finer only below this.
-)
+# A pixel in degrees is only roughly a size on the ground, so one counts as finer only below this ratio of sides.
+FINER_PIXEL_RATIO = 0.9
 SITES_REACH = 30_000  # pixels around the scenes in use, within which others may hold training sites
 MOST_GRID_TO_SCENES = 30  # times as many pixels as the scenes have, above which a large grid is not meant
 LARGE_GRID = 1 << 28  # pixels

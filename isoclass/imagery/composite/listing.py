@@ -41,7 +41,7 @@ def list_scenes(request: ImageRequest, threads: int) -> list[Scene]:
         if any(is_remote(file.path) for file in files):
             threads = CONNECTIONS
         by_input = map_with_messages(partial(scenes_in, request=own), files, threads)
-    scenes = [scene for scenes in by_input for scene in scenes]
+    scenes = [scene for of_input in by_input for scene in of_input]
     _check_count(len(scenes))
     _drop_shared_dates(scenes)
     return sorted(scenes, key=lambda scene: scene.sort_key)
@@ -141,8 +141,10 @@ def _quality_ending(path: str, stems: set[str]) -> str | None:
     """Return what follows another input's stem in a path, if that names a cloud mask or a quality layer."""
     for length in range(len(path) - 1, len(os.path.dirname(path)), -1):
         ending = path[length:]
+        if path[:length] not in stems:
+            continue
         words = stem_of(ending)
-        if path[:length] in stems and words and (says_cloud(words) or quality_layer(words)):
+        if says_cloud(words) or quality_layer(words):
             return ending
     return None
 

@@ -1,5 +1,6 @@
 """The scenes that a program holds: the time steps of xarray objects, arrays, and sources."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -79,7 +80,7 @@ def scenes_of(pixels: Any, number: int, request: ImageRequest) -> list[Scene]:
         return [SourceScene(pixels, request)]
     if not is_xarray(pixels):
         image = describe_array(pixels, None)
-        return [MemoryScene(_called(image, f"array {number}"), request, None, "")]
+        return [MemoryScene(replace(image, name=f"array {number}"), request, None, "")]
 
     from isoclass.imagery.memory.xarray_image import describe_xarray, time_steps
 
@@ -91,9 +92,5 @@ def scenes_of(pixels: Any, number: int, request: ImageRequest) -> list[Scene]:
         platform = ""
         if "platform" in step.coords and step.coords["platform"].ndim == 0:  # as stackstac gives it
             platform = str(step.coords["platform"].item())
-        scenes.append(MemoryScene(_called(image, name), request, moment, platform))
+        scenes.append(MemoryScene(replace(image, name=name), request, moment, platform))
     return scenes
-
-
-def _called(image: MemoryImage, name: str) -> MemoryImage:
-    return MemoryImage(name, image.grid, image.bands, image.tiling, image.coordinates)

@@ -16,7 +16,7 @@ from isoclass.io.raster.window import Window
 from isoclass.kernels.pieces import find_runs, gather
 from isoclass.records import record
 
-# The state of a scene at a pixel counts whether it covers the pixel, and whether it is clear there too.
+# The state of a scene at a pixel is a sum: 1 if it covers the pixel, and 1 more if it is clear there.
 CLEAR_STATE = 2
 
 LEAST_BLOCK_PIXELS = 1 << 18  # These hide the cost of a call.
@@ -40,7 +40,7 @@ class Cut:
 
     window: Window
     in_block: Window | None  # the part of the block, if the two grids match pixel for pixel
-    runs: np.ndarray | None = None  # of pixels that follow each other in both, otherwise
+    runs: np.ndarray | None = None  # or else the stretches of pixels that follow each other on both grids
     is_inside: np.ndarray | None = None  # where the block has a pixel at all; None is everywhere
 
     def of(self, planes: np.ndarray) -> np.ndarray:
@@ -124,12 +124,14 @@ def cut_pieces(block: Block, window: Window, cuts: Sequence[Cut], store: TileSto
         if cut.is_inside is not None:
             piece_states *= cut.is_inside
         best_state = piece_states.max()
-        if best_state == CLEAR_STATE:
-            pieces.append(Piece(cut.window, Held(piece_states, store), Held(_own(cut.of(pixels), pixels), store)))
-        elif best_state:
-            pieces.append(Piece(cut.window, Held(piece_states, store), None))
-        else:
+        if not best_state:
             pieces.append(None)
+            continue
+        held_states = Held(piece_states, store)
+        held_pixels = None
+        if best_state == CLEAR_STATE:
+            held_pixels = Held(_own(cut.of(pixels), pixels), store)
+        pieces.append(Piece(cut.window, held_states, held_pixels))
     return pieces
 
 

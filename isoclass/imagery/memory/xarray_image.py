@@ -89,13 +89,15 @@ def time_steps(image: Any) -> list[tuple[Any, str]]:
 
     An object without a dimension of time is one step. Variables that do not change with time are left out.
     """
-    if not any(_axis(image, dimension).is_time for dimension in image.dims):
+    axes = [_axis(image, dimension) for dimension in image.dims]
+    time_axes = [axis for axis in axes if axis.is_time]
+    if not time_axes:
         dates = [name for name, values in image.coords.items() if values.ndim == 0 and values.dtype.kind == "M"]
         if not dates:
             return [(image, "")]
         return [(image, str(image.coords[dates[0]].values))]
 
-    axis = next(axis for axis in (_axis(image, dimension) for dimension in image.dims) if axis.is_time)
+    axis = time_axes[0]
     if isinstance(image, xarray.Dataset):
         image = image[[name for name, array in image.data_vars.items() if axis.name in array.dims]]
     labels = axis.labels(with_times=True) or [""] * axis.size

@@ -56,7 +56,8 @@ class WatchingOffsets(Wrapper):
         block = self.inner.read_allowed(allowed, window, at, keep)
         rows = self._doubted_rows
         if rows:
-            spread = np.arange(0, len(block.valid), len(block.valid) // PIXELS_AT_A_GLANCE | 1)
+            step = len(block.valid) // PIXELS_AT_A_GLANCE | 1  # An odd step does not stay in a few columns of a tile.
+            spread = np.arange(0, len(block.valid), step)
             numbers = block.pixels[:, spread[block.valid[spread]]]
             if _impossible_share(numbers[rows], [self.bands[row] for row in rows]) > MOST_IMPOSSIBLE:
                 check_offsets(self._product, self.inner, rows)

@@ -28,6 +28,7 @@ def read_item(path: str, item: Json, home: str) -> Product:
     if not bands:
         raise FileError(f"{path} is a STAC item with no band that has a common name; name the files of its assets")
 
+    # An extension's field of one of these names, such as the time of processing, must not stand in for them.
     time = item["properties"].get("datetime") or item["properties"].get("start_datetime") or ""
     product = Product(
         path,
@@ -60,11 +61,11 @@ def _footprint(bbox: object) -> Bounds | None:
     return bbox[0], bbox[1], bbox[upper], bbox[upper + 1]
 
 
-def _sensor(id: str, properties: Json, assets: Sequence[Asset]) -> Sensor | None:
+def _sensor(item_id: str, properties: Json, assets: Sequence[Asset]) -> Sensor | None:
     """Return the sensor that an item's id shows, or else the names of its files, or else its platform."""
     files = " ".join(asset.file for asset in assets)
     platform = " ".join(str(properties.get(key, "")) for key in ("platform", "constellation", "instruments"))
-    return sensor_of(id) or sensor_of(files) or sensor_of(platform, by_platform=True)
+    return sensor_of(item_id) or sensor_of(files) or sensor_of(platform, by_platform=True)
 
 
 def _bands(assets: Sequence[Asset], sensor: Sensor | None) -> tuple[list[Layer], dict[str, Json]]:
