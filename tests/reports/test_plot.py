@@ -2,6 +2,8 @@ import base64
 import io
 import os
 import re
+import subprocess
+import sys
 from html import unescape
 from pathlib import Path
 from xml.etree import ElementTree
@@ -150,6 +152,16 @@ def test_under_cron_with_no_home():
     done = run("plot", plain_map("map.tif", [[1, 2]]), "out.png", "PRINT=--", env=environment)
     assert (done.stdout, done.stderr) == ("", "") and Image.open("out.png").width > 640
     assert not list(Path("tmp").glob("matplotlib*"))
+
+
+def test_a_notebook_keeps_its_own_backend_and_style():
+    Path("matplotlibrc").write_text("font.size: 17\n")
+    program = (
+        f"import isoclass, os; isoclass.plot({plain_map('map.tif', [[1, 2]])!r}, 'out.png'); import matplotlib; "
+        "print(os.environ.get('MPLBACKEND'), matplotlib.get_backend(), matplotlib.rcParams['font.size'])"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program], env=os.environ | {"MPLBACKEND": "pdf"})
+    assert printed.split() == [b"pdf", b"pdf", b"17.0"]
 
 
 def test_without_matplotlib():

@@ -3,19 +3,22 @@
 import logging
 import os
 import shutil
+import sys
+from contextlib import suppress
 from importlib import import_module
 
 from isoclass.errors import IsoclassError
 
+BACKEND_VARIABLE = "MPLBACKEND"
 FOLDER_VARIABLE = "MPLCONFIGDIR"
 
 
 def load_matplotlib() -> None:
     """Import the slow parts of matplotlib, or say how to install it."""
     logging.getLogger("matplotlib").setLevel(logging.CRITICAL)  # Cron would mail its remarks on caches and fonts.
-    os.environ.pop("MPLBACKEND", None)  # A notebook's backend, if it is missing here, fails the import.
     users_folder = os.environ.get(FOLDER_VARIABLE)
     try:
+        _import_with_any_backend()
         import_module("matplotlib.style")
         import_module("matplotlib.figure")
     except ImportError as error:
@@ -24,6 +27,22 @@ def load_matplotlib() -> None:
         ) from error
     finally:
         _remove_temporary_folder(users_folder)
+
+
+def _import_with_any_backend() -> None:
+    """Import matplotlib itself, which would fail if the environment named a backend that is not installed here.
+
+    Our pictures need no backend. The variable still takes effect if it can, for a notebook's own pictures.
+    """
+    if "matplotlib" in sys.modules or not os.environ.get(BACKEND_VARIABLE):
+        return
+    backend = os.environ.pop(BACKEND_VARIABLE)
+    try:
+        matplotlib = import_module("matplotlib")
+    finally:
+        os.environ[BACKEND_VARIABLE] = backend
+    with suppress(ValueError):
+        matplotlib.rcParams["backend"] = backend
 
 
 def _remove_temporary_folder(users_folder: str | None) -> None:

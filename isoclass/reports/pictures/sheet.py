@@ -56,7 +56,15 @@ SAVE_OPTIONS: dict[str, dict[str, Any]] = {
 
 def render(panels: Sequence[Panel], format: str, heading: str | None = None) -> bytes:
     """Return the content of a file that shows the panels under a heading. The format is png, svg or pdf."""
-    _set_style(panels, format, heading)
+    file = io.BytesIO()
+    with matplotlib.rc_context():  # A Python caller gets its own settings back.
+        _set_style(panels, format, heading)
+        _draw(panels, heading).savefig(file, format=format, **SAVE_OPTIONS[format])
+    return file.getvalue()
+
+
+def _draw(panels: Sequence[Panel], heading: str | None) -> Figure:
+    """Return a figure that is just large enough for the heading and the panels."""
     width = max(panel.width for panel in panels)
     height = sum(panel.height for panel in panels)
     top = TOP_MARGIN
@@ -72,10 +80,7 @@ def render(panels: Sequence[Panel], format: str, heading: str | None = None) -> 
         sheet.draw_frames(panel, top)
         sheet.draw_legend(panel, top)
         top += panel.height
-
-    file = io.BytesIO()
-    sheet.figure.savefig(file, format=format, **SAVE_OPTIONS[format])
-    return file.getvalue()
+    return sheet.figure
 
 
 def _set_style(panels: Sequence[Panel], format: str, heading: str | None) -> None:
