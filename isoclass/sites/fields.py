@@ -49,7 +49,7 @@ def read_classes(path: str, fields: Fields, chosen: str | None, is_reference: bo
     """Return the classes in the chosen field, or else in the only likely one. Return None if no field is usable."""
     usable = {title: in_one_spelling(values) for title, values in _usable_fields(fields).items()}
     if chosen is not None:
-        field = _find_field(path, fields, chosen)
+        field = find_field(path, fields, chosen)
         labels = in_one_spelling(fields[field])
         return FeatureLabels(field, labels, _class_names(field, labels, usable))
     if not usable:
@@ -63,21 +63,22 @@ def read_classes(path: str, fields: Fields, chosen: str | None, is_reference: bo
     field = max(candidates, key=preference)
     doubt = _find_doubt(field, candidates, usable, is_reference)
     if doubt:
-        raise _asking_for_field(f"{path}: {doubt}", fields)
+        raise asking_for_field(f"{path}: {doubt}", fields)
     return FeatureLabels(field, usable[field], _class_names(field, usable[field], usable))
 
 
-def _find_field(path: str, fields: Fields, chosen: str) -> str:
+def find_field(path: str, fields: Fields, chosen: str) -> str:
     """Return the title that the user means, in whatever case it was typed."""
     if chosen in fields:
         return chosen
-    matches = [title for title in fields if title.lower() == chosen.lower()]
+    matches = [title for title in fields if title.casefold() == chosen.casefold()]
     if len(matches) != 1:
-        raise _asking_for_field(f"{path} has no field {chosen!r}", fields)
+        raise asking_for_field(f"{path} has no field {chosen!r}", fields)
     return matches[0]
 
 
-def _asking_for_field(problem: str, fields: Fields) -> FileError:
+def asking_for_field(problem: str, fields: Fields) -> FileError:
+    """Return an error that states the problem, and lists the fields to choose among."""
     return FileError(f"{problem}; choose `field` among: {', '.join(fields) or 'none'}")
 
 

@@ -67,6 +67,13 @@ def test_a_map_that_meets_no_zone_gets_a_note_and_wakes_no_cron():
         assert "no zone" in alone.stdout and not alone.stderr
 
 
+def test_a_field_is_found_in_any_case_and_its_exact_title_goes_first():
+    zones = strips("z.geojson", Name=["a", "b"], NAME=["c", "d"], Code=["e", "f"])
+    for field, names in {"Name": ["a", "b"], "NAME": ["c", "d"], "code": ["e", "f"]}.items():
+        result = report("area", ten_by_ten(), "--zones", zones, "--field", field)
+        assert list(by_zone(result, "population")) == names
+
+
 def test_every_value_of_a_raster_is_a_zone():
     values = np.arange(-1, 399, dtype=np.int16).reshape(20, 20)
     values[-1, -3:] = -999, -9999, 500

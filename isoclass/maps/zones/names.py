@@ -9,6 +9,7 @@ from isoclass.io.vector.layers import Layer
 from isoclass.legend.labels import Label, as_label, tidied
 from isoclass.limits import LARGEST_EXACT
 from isoclass.sites.field_values import find_clash
+from isoclass.sites.fields import asking_for_field, find_field
 
 _NAME_TITLE = re.compile(r"name|zone|district", re.IGNORECASE)
 _NO_CODE_TITLE = re.compile(  # the titles of a format's own counters, and of measurements
@@ -47,16 +48,12 @@ def identifier(value: Label | None) -> Label | None:
 
 def _naming_field(request: SitesRequest, layer: Layer) -> str | None:
     """Return the field that was chosen, or else the only likely one. Return None if all the fields are empty."""
-    remedy = f"choose `field` among: {', '.join(layer.written) or 'none'}"
     if request.field:
-        titles = [title for title in layer.written if title.casefold() == request.field.casefold()]
-        if len(titles) != 1:
-            raise FileError(f"{request.path} has no field {request.field!r}; {remedy}")
-        return titles[0]
+        return find_field(request.path, layer.written, request.field)
 
     titles = _likely_fields(layer)
     if len(titles) > 1:
-        raise FileError(f"{request.path} has several fields that could name the zones; {remedy}")
+        raise asking_for_field(f"{request.path} has several fields that could name the zones", layer.written)
     if not titles:
         return None
     return titles[0]
