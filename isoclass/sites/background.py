@@ -74,7 +74,7 @@ class Background:
         if labelled.min() <= NEVER_A_CODE:
             return self.patch(values, is_present & (values > NEVER_A_CODE))
         codes, labels = factorize(labelled, self._path)
-        return Patch(at, codes, labels)
+        return Patch(at, codes, labels, contested=np.empty(0, np.intp))
 
     def _guess_from(self, blocks: Iterable[tuple[np.ndarray, bool]], declares_nodata: bool) -> float | None:
         """Return the first value that could be the background, or None if there is none.

@@ -81,7 +81,7 @@ def _gather_block(sites: Sites, keep: bool, source: Source, window: Window) -> G
     patch = sites.read(window)
     if patch is None:
         return gathered
-    gathered.causes["contested"] = patch.contested
+    gathered.causes["contested"] = len(patch.contested)
     if not len(patch.at):
         return gathered
 

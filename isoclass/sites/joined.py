@@ -44,11 +44,12 @@ class JoinedSites(Sites):
             new_codes = self._recoded(patch, code_of_label)
             earlier_codes = codes[patch.at]
             is_contested[patch.at] |= (earlier_codes != NO_SITE) & (earlier_codes != new_codes)
+            is_contested[patch.contested] = True
             codes[patch.at] = new_codes
 
         at = np.flatnonzero((codes != NO_SITE) & ~is_contested)
-        contested = int(is_contested.sum()) + sum(patch.contested for patch in patches)
-        return Patch(at, codes[at], {code: label for label, code in code_of_label.items()}, contested)
+        labels = {code: label for label, code in code_of_label.items()}
+        return Patch(at, codes[at], labels, contested=np.flatnonzero(is_contested))
 
     def classes(self, seen: Iterable[Label], resources: Resources) -> dict[Label, MapClass]:
         """Return the class of every label in any of the files, in the first colour that one of them stores for it."""

@@ -24,7 +24,7 @@ class Patch:
     at: np.ndarray  # positions in the block's scan order
     codes: np.ndarray  # a BYTE for each, which stands for its label in this block
     labels: dict[int, Label]  # by code
-    contested: int = 0  # pixels left out because two classes claim them
+    contested: np.ndarray  # the positions that are left out because two classes claim them
 
 
 class Sites(ABC):

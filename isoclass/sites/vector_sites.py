@@ -88,11 +88,12 @@ class VectorSites(Sites):
         if not every_point:
             _burn_points(point_at, point_codes, codes, is_contested)
         claimed = np.flatnonzero(codes != NO_SITE)
-        at = claimed[~is_contested[claimed]]
-        contested_count = len(claimed) - len(at)
+        is_left_out = is_contested[claimed]
+        at = claimed[~is_left_out]
+        contested = claimed[is_left_out]
         if every_point:
-            return Patch(np.append(at, point_at), np.append(codes[at], point_codes), self.labels, contested_count)
-        return Patch(at, codes[at], self.labels, contested_count)
+            return Patch(np.append(at, point_at), np.append(codes[at], point_codes), self.labels, contested)
+        return Patch(at, codes[at], self.labels, contested)
 
     def features(self, window: Window, at: np.ndarray) -> np.ndarray:
         """Return the feature over each of these pixels. Where a point lies in a polygon, that is the polygon."""

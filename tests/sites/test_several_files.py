@@ -93,6 +93,16 @@ def test_a_pixel_that_two_files_disagree_on_is_left_out_and_every_site_is_accoun
     assert sum(row["sites_lost"] for row in account["classes"]) == 1
 
 
+def test_a_pixel_that_one_file_disputes_is_left_out_whatever_the_others_say():
+    row, column, label = FIXES[0]
+    disputed = write_points("disputed.csv", [(row, column, label), (row, column, label % 3 + 1)])
+    again = shutil.copy(disputed, "again.csv")
+    paths = polygons(), disputed, again, write_points("fixes.csv", FIXES[:1])
+    assert counts(*training(*paths)) == counts(*training("sites.geojson"))
+    _, result = classify("mindist", "in.tif", *training(*paths))
+    assert result["training_sites"]["pixels_lost"] == {"contested": 1}
+
+
 def test_each_option_goes_to_the_files_that_it_can_be_meant_for():
     sites = polygons(lambda label: {"crop": label, "class": 9})
     lines = ["x,y,class"]

@@ -58,7 +58,7 @@ def _count_block(sites: Sites, class_map: ClassMap, window: Window) -> Compariso
     touching = 0
     if not sites.has_features:
         touching = _count_touching(window, patch.at)
-    return Comparison(counts, patch.contested, touching)
+    return Comparison(counts, len(patch.contested), touching)
 
 
 def _count_touching(window: Window, at: np.ndarray) -> int:
