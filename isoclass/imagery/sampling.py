@@ -92,8 +92,7 @@ def strips(source: Source, step: int = 1) -> Iterator[Block]:
     affordable_rows = source.resources.memory // STRIPS_SHARE // strips_under_way // row_bytes
     height = min(affordable_rows, source.windows()[0].height)
     height = max(height // step, 1) * step
-    windows = [extent.intersection(Window(0, top, extent.width, height)) for top in range(0, extent.height, height)]
-    return source.map(type(source).read, "Fitting", windows)
+    return source.map(type(source).read, "Fitting", extent.strips(height))
 
 
 def squares_in(strip: Block, width: int) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import TypeVar
 
 import numpy as np
@@ -103,7 +103,8 @@ class _GroupPixels:
     """The pixels of some chips that lie close together, each of which is read once."""
 
     def __init__(self, image: Source, chips: Sequence[Chip]) -> None:
-        self._window = _around([chip.window for chip in chips]).intersection(image.extent)
+        around_all = reduce(Window.union, [chip.window for chip in chips])
+        self._window = around_all.intersection(image.extent)
         self._band_count = len(image.bands)
         self._dtype = image.dtype
         self._block = None
@@ -134,12 +135,3 @@ class _GroupPixels:
         is_inside = (rows >= 0) & (rows < window.height) & (columns >= 0) & (columns < window.width)
         positions = rows * window.width + columns
         return is_inside.ravel(), positions[is_inside]
-
-
-def _around(windows: Sequence[Window]) -> Window:
-    """Return the smallest window that holds all of these."""
-    left = min(window.left for window in windows)
-    top = min(window.top for window in windows)
-    right = max(window.right for window in windows)
-    bottom = max(window.bottom for window in windows)
-    return Window(left, top, right - left, bottom - top)

@@ -20,7 +20,6 @@ from isoclass.maps.census import Census, take_census
 from isoclass.maps.confidence import ConfidenceSteps
 from isoclass.maps.opening import open_map
 from isoclass.maps.pixel_area import Areas, PixelArea
-from isoclass.maps.strips import cut_into_strips
 from isoclass.runtime.parallel import AHEAD, Resources
 
 R = TypeVar("R")
@@ -143,7 +142,7 @@ class ClassMap(Source):
         """Return blocks of whole rows."""
         affordable_pixels = self.resources.memory // STRIP_BYTES_PER_PIXEL // self.resources.blocks.workers
         rows = min(affordable_pixels, MOST_STRIP_PIXELS) // self.extent.width
-        return cut_into_strips(self.extent, min(rows, MOST_STRIP_ROWS))
+        return self.extent.strips(min(rows, MOST_STRIP_ROWS))
 
     def map(
         self, task: Callable[[Self, Any], R], title: str, windows: Sequence[Any] | None = None, ahead: int = AHEAD

@@ -54,9 +54,14 @@ class Coding:
         else:
             keys = np.zeros(len(values), np.uint8)
             codes = {}
-        # In bytes, False - 1 is 255 and True - 1 is 0. This is many times as fast as np.where.
-        nodata_bits = block.valid.view(np.uint8) - np.uint8(1)
-        return keys | nodata_bits, codes
+        return with_nodata(keys, block.valid), codes
+
+
+def with_nodata(values: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    """Return a copy of BYTE values that has 255, for nodata, wherever they are not valid."""
+    # In bytes, False - 1 is 255 and True - 1 is 0. This is many times as fast as np.where.
+    nodata_bits = valid.view(np.uint8) - np.uint8(1)
+    return values | nodata_bits
 
 
 def _keys_from_zero(values: np.ndarray, path: str) -> tuple[np.ndarray, dict[int, Label]]:

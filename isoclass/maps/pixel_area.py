@@ -3,6 +3,7 @@
 import numpy as np
 
 from isoclass.errors import FileError
+from isoclass.io.crs import is_on_a_globe
 from isoclass.io.raster.grid import Grid
 from isoclass.io.raster.placement import interpolate
 from isoclass.io.raster.window import Window
@@ -32,6 +33,18 @@ class Areas:
         """Return the areas of parts in which nothing has been counted yet."""
         return Areas(np.zeros(shape, np.int64), np.zeros(shape))
 
+    @property
+    def has_hectares(self) -> bool:
+        """Whether the hectares are known."""
+        return not np.isnan(self.hectares).any()
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """The hectares, or the pixels if the map has no scale."""
+        if self.has_hectares:
+            return self.hectares
+        return self.pixels
+
     def __add__(self, other: "Areas") -> "Areas":
         return Areas(self.pixels + other.pixels, self.hectares + other.hectares)
 
@@ -57,7 +70,7 @@ class PixelArea:
         self._grid = grid
         self.nominal: float | None = None  # the hectares of every pixel, if all have one size
         self._knots: _Knots | None = None  # if they differ in size
-        if not _is_on_a_planet(grid):
+        if grid.transform is None or not is_on_a_globe(grid.crs):
             return
         if grid.crs.is_projected:
             self.nominal = abs(grid.affine.determinant) * _metres_per_unit(grid) ** 2 / HECTARE
@@ -127,13 +140,6 @@ class PixelArea:
 
 def _centres(pixels: range) -> np.ndarray:
     return np.arange(pixels.start, pixels.stop) + 0.5
-
-
-def _is_on_a_planet(grid: Grid) -> bool:
-    """Return whether a grid has a transform and a CRS, and that is not merely a local one."""
-    if grid.transform is None or grid.crs is None:
-        return False
-    return grid.crs.is_projected or grid.crs.is_geographic
 
 
 def _metres_per_unit(grid: Grid) -> float:

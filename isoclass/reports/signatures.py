@@ -11,7 +11,7 @@ from isoclass.reports.inputs import Inputs
 from isoclass.reports.layout import paragraph, text_with_bands, with_bands
 from isoclass.reports.report import Report, Section
 from isoclass.reports.table import Column, Table
-from isoclass.reports.training import account_fields, account_text
+from isoclass.reports.training import account_fields, account_text, sites_fields
 from isoclass.sites.training import TrainingAccount
 from isoclass.stats.signatures import Signature, Signatures
 
@@ -108,7 +108,7 @@ class TrainedSignatures(ClassStatistics):
     training: TrainingAccount  # what became of the sites
 
     def _heading(self) -> dict[str, Any]:
-        return {**self.inputs.heading(), **self._site_fields(), **self._band_fields()}
+        return {**self.inputs.heading(), **sites_fields(self.sites_path, self.field), **self._band_fields()}
 
     def _sections(self) -> list[Section]:
         return [account_text(self.training), *super()._sections()]
@@ -116,17 +116,11 @@ class TrainedSignatures(ClassStatistics):
     def _json_fields(self) -> dict[str, Any]:
         return {
             **self.inputs.json_fields(),
-            **self._site_fields(),
+            **sites_fields(self.sites_path, self.field),
             **self._band_fields(),
             "classes": self._class_rows(),
             **account_fields(self.training),
         }
-
-    def _site_fields(self) -> dict[str, str]:
-        fields = {"training": self.sites_path}
-        if self.field:
-            fields["field"] = self.field
-        return fields
 
 
 def _has_unshown_label(map_class: MapClass) -> bool:

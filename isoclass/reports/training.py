@@ -1,4 +1,4 @@
-"""The account of the training sites, as a part of a report."""
+"""What a report says of the training sites: where they came from, and what became of them."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,14 @@ CAUSES = {
     "fill": "on fill",
     "contested": "in sites of two classes",
 }
+
+
+def sites_fields(name: str, field: str | None) -> dict[str, str]:
+    """Return the name of the sites, and the field that gave their classes if one did."""
+    fields = {"training": name}
+    if field:
+        fields["field"] = field
+    return fields
 
 
 def account_fields(account: "TrainingAccount | None") -> dict[str, Any]:

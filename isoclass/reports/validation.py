@@ -10,7 +10,7 @@ from isoclass.reports.inputs import Inputs
 from isoclass.reports.layout import matrix_text, paragraph
 from isoclass.reports.report import Report, Section
 from isoclass.reports.table import Column, Table
-from isoclass.reports.training import account_fields, account_text
+from isoclass.reports.training import account_fields, account_text, sites_fields
 from isoclass.runtime.text import phrase
 from isoclass.sites.training import TrainingAccount
 
@@ -95,7 +95,7 @@ class ValidationReport(Report):
         return Table.of(self.methods, name="", overall=".4f", mean_f1=".4f", overall_low=".4f", overall_high=".4f")
 
     def _heading(self) -> dict[str, Any]:
-        return self.inputs.heading() | self._sites_fields()
+        return self.inputs.heading() | sites_fields(self.sites_name, self.field)
 
     def _sections(self) -> list[Section]:
         class_numbers = [str(score.id) for score in self.methods[0].classes]
@@ -123,7 +123,7 @@ class ValidationReport(Report):
             methods.append(method._asdict() | {"classes": classes})
         return {
             **self.inputs.json_fields(),
-            **self._sites_fields(),
+            **sites_fields(self.sites_name, self.field),
             "methods": methods,
             "best": self.best,
             "close_rivals": self.close_rivals,
@@ -139,12 +139,6 @@ class ValidationReport(Report):
         if self.close_rivals:
             return f"{intervals} These sites do not show that {self.best} is better than {phrase(self.close_rivals)}."
         return f"{intervals} The lead of {self.best} is clear."
-
-    def _sites_fields(self) -> dict[str, str]:
-        fields = {"training": self.sites_name}
-        if self.field:
-            fields["field"] = self.field
-        return fields
 
     def _suspects_table(self) -> Table:
         """Return the suspects, each with its file if the sites came from several."""

@@ -4,13 +4,12 @@ import hashlib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from isoclass.io.raster.lineage import DIGEST_LENGTH
 from isoclass.runtime.parallel import Resources
 from isoclass.sites.code_raster import CodeRaster
 
 if TYPE_CHECKING:
     from isoclass.io.vector.layers import Layer
-
-DIGEST_LENGTH = 16  # as for a file
 
 
 def digest_of_content(content: "CodeRaster | list[Layer]") -> str:

@@ -109,9 +109,8 @@ def _find_similar(source: Source, window: Window, spectrum: np.ndarray, max_dist
         raise MethodError(f"a region in {source.name} reaches too far for `memory`; raise it, or lower `max_size`")
 
     is_similar = np.empty((window.height, window.width), bool)
-    strip_height = max(1, STRIP_VALUES // (window.width * len(spectrum)))
-    for top in window.rows[::strip_height]:
-        strip = window.intersection(Window(window.left, top, window.width, strip_height))
+    values_in_a_row = window.width * len(spectrum)
+    for strip in window.strips(STRIP_VALUES // values_in_a_row):
         block = source.read(strip)
         is_near = _distances(block.pixels, spectrum, source.gains) <= max_distance
         is_similar[strip.slices_in(window)] = (block.valid & is_near).reshape(strip.height, strip.width)

@@ -88,7 +88,7 @@ def around(
 def _indices_inside(window: Window, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Return the indices of the pixels that lie in a window. Their rows must be rising."""
     start, stop = np.searchsorted(rows, [window.top, window.bottom])
-    is_inside = (columns[start:stop] >= window.left) & (columns[start:stop] < window.right)
+    is_inside = window.holds(rows[start:stop], columns[start:stop])
     return start + np.flatnonzero(is_inside)
 
 

@@ -29,10 +29,7 @@ def estimate_areas(
     map's classes. `rows` are those of the matrix, of which the last is for unclassified pixels.
     """
     hectares = _sum_by_row(class_map.areas.hectares, rows)
-    has_hectares = not np.isnan(hectares).any()
-    areas = hectares
-    if not has_hectares:
-        areas = _sum_by_row(class_map.areas.pixels, rows)
+    areas = _sum_by_row(class_map.areas.sizes, rows)
 
     if points and points.design:
         tally = _tally_by_own_strata(points, points.design, rows)
@@ -46,7 +43,7 @@ def estimate_areas(
     frame_share = 1 - missed_share
     mapped_hectares = hectares[:UNCLASSIFIED_ROW]
     hectares_margins = hectares.sum() * frame_share * estimates.margins.shares
-    if _records_its_frame(points, has_hectares) and _covers_only_part(estimates, areas.sum()):
+    if _records_its_frame(points, class_map.areas.has_hectares) and _covers_only_part(estimates, areas.sum()):
         frame_share = estimates.area / areas.sum()
         hectares_per_unit = hectares.sum() / areas.sum()  # 1, or NaN for a map without hectares
         hectares_margins = hectares_per_unit * estimates.margins.areas

@@ -75,19 +75,16 @@ def change(before: MapRequest, after: MapRequest, out: RasterTarget | None, run:
         run.publish(output.staged)
 
         names = [cover.name for cover in covers.classes]
-        if np.isnan(areas.hectares).any():
-            unit = "pixels"
-            matrix = areas.pixels
-        else:
+        unit = "pixels"
+        if areas.has_hectares:
             unit = "hectares"
-            matrix = areas.hectares
         return ChangeReport(
             inputs=Inputs.of_map(earlier, output.path),
             parameters=derivation.parameters,
             coverage=changes.coverage,
             labels=changes.labels,
             names=names,
-            matrix=matrix,
+            matrix=areas.sizes,
             unit=unit,
             transitions=_list_transitions(names, transition_ids, areas),
         )

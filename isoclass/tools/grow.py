@@ -161,9 +161,8 @@ def _without_contested(grown: _Pixels, path: str) -> _Pixels:
 
 def _label_strips(grown: _Pixels, grid: Grid) -> Iterator[tuple[Window, np.ndarray]]:
     """Yield the label raster from the top down, a row of tiles at a time."""
-    for top in range(0, grid.height, OUTPUT_TILE):
-        window = Window(0, top, grid.width, min(OUTPUT_TILE, grid.height - top))
-        first_position = top * grid.width
+    for window in grid.window.strips(OUTPUT_TILE):
+        first_position = window.top * grid.width
         start, stop = np.searchsorted(grown.positions, [first_position, first_position + window.size])
         labels = np.zeros(window.size, np.uint8)
         labels[grown.positions[start:stop] - first_position] = grown.ids[start:stop]

@@ -7,6 +7,7 @@ from isoclass.errors import UsageError
 from isoclass.io.request import MapRequest, RasterTarget
 from isoclass.kernels.relabel import commonest
 from isoclass.maps.class_map import ClassMap
+from isoclass.maps.coding import with_nodata
 from isoclass.records import record
 from isoclass.reports.inputs import Inputs
 from isoclass.reports.majority import MajorityReport
@@ -57,9 +58,7 @@ class MajorityRule(Rule):
 
     def label(self, block: Block, with_layers: bool) -> Labelled:
         """Filter a block that comes with its halo, and count the pixels that change."""
-        # As a byte, False minus 1 is 255. That sets the invalid pixels to nodata, faster than np.where would.
-        nodata_where_invalid = block.valid.view(np.uint8) - np.uint8(1)
-        with_halo = (block.pixels[0] | nodata_where_invalid).reshape(-1, block.width)
+        with_halo = with_nodata(block.pixels[0], block.valid).reshape(-1, block.width)
         before = with_halo[self.halo : -self.halo, self.halo : -self.halo]
         after = commonest(with_halo, self.size, self.fill)
         return Labelled(after.ravel(), tallies={"changed": int(np.count_nonzero(after != before))})

@@ -43,14 +43,7 @@ class _Strata:
         self.ids = np.flatnonzero(class_map.areas.pixels[:NODATA])
         self.pixels = class_map.areas.pixels[self.ids]
         self.hectares = class_map.areas.hectares[self.ids]
-        self.has_hectares = not np.isnan(self.hectares).any()
-
-    @property
-    def areas(self) -> np.ndarray:
-        """Their hectares, or their pixels if the map has no scale."""
-        if self.has_hectares:
-            return self.hectares
-        return self.pixels
+        self.areas = class_map.areas.sizes[self.ids]  # in hectares, or in pixels if the map has no scale
 
 
 @record
@@ -95,7 +88,7 @@ def sample(
         fields = {
             POINT: np.arange(1, len(positions) + 1, dtype=np.int32),
             REFERENCE: np.full(len(positions), "", object),
-            STRATUM: seal_design(positions, stratum_of_point, strata.areas, strata.has_hectares),
+            STRATUM: seal_design(positions, stratum_of_point, strata.areas, class_map.areas.has_hectares),
         }
         points = fields | {"x": xs, "y": ys}
         if staged and images:

@@ -169,9 +169,7 @@ class Cells:
         pixel_bytes = layer_count * (plan.band_count * plan.dtype.itemsize + 1)
         pixel_count = max(FASTEST_STACK_BYTES // pixel_bytes, FEWEST_STRIP_PIXELS)
         pixel_count = min(pixel_count, work.most_stack_bytes // pixel_bytes)
-        height = max(pixel_count // cell.width, 1)
-        tops = range(cell.top, cell.bottom, height)
-        return [cell.intersection(Window(cell.left, top, cell.width, height)) for top in tops]
+        return cell.strips(pixel_count // cell.width)
 
     def _merge(self, pieces: Sequence[tuple[Member, Piece]], window: Window) -> Strip:
         is_counted = self._counted(window)

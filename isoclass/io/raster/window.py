@@ -90,6 +90,11 @@ class Window(NamedTuple):
             return None
         return Window(left, top, right - left, bottom - top)
 
+    def strips(self, most_rows: int) -> list["Window"]:
+        """Return the window in strips from the top down, each of at most that many rows, but of at least one."""
+        height = max(most_rows, 1)
+        return [Window(self.left, top, self.width, min(height, self.bottom - top)) for top in self.rows[::height]]
+
     def moved(self, columns: int, rows: int) -> "Window":
         """Return the window shifted to the right and down."""
         return Window(self.left + columns, self.top + rows, self.width, self.height)

@@ -28,7 +28,7 @@ def is_spread_over_map(class_map: ClassMap, points: SamplePoints, missed_share: 
     slack = missed_share  # the excess that is explained otherwise than by chance
     if points.design:
         strata = points.design.of_features[points.features]
-        area_shares = _area_shares(class_map)
+        area_shares = _shares(class_map.areas.sizes)
         if is_on_map.all() and _contradicts_classes(points.design, strata, ids, area_shares):
             return False
         weights = _point_weights(points.design.areas, strata)[is_on_map]
@@ -62,12 +62,6 @@ def _point_weights(stratum_sizes: np.ndarray, strata: np.ndarray) -> np.ndarray:
 def _shares(by_id: np.ndarray) -> np.ndarray:
     """Return each id's share of all that is not nodata."""
     return by_id[:NODATA] / by_id[:NODATA].sum()
-
-
-def _area_shares(class_map: ClassMap) -> np.ndarray:
-    if class_map.pixel_area.is_known:
-        return _shares(class_map.areas.hectares)
-    return _shares(class_map.areas.pixels)
 
 
 def _excess_by_cell(class_map: ClassMap, pixels: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -14,7 +14,6 @@ from isoclass.legend.labels import Label
 from isoclass.limits import ID_COUNT
 from isoclass.maps.class_map import ClassMap
 from isoclass.maps.pixel_area import Areas, PixelArea
-from isoclass.maps.strips import cut_into_strips
 from isoclass.records import record
 
 SPANS_IN_A_STRIP = 1 << 17  # Each takes some 100 bytes while it is counted.
@@ -59,7 +58,7 @@ class Zones(ABC):
         most_rows = SPANS_IN_A_STRIP // max(placed.spans_in_a_row, 1)
         strips = []
         for strip in class_map.strips():
-            strips += cut_into_strips(strip, most_rows)
+            strips += strip.strips(most_rows)
 
         sums = np.zeros((len(self.names), len(ids), 2))  # The last axis holds pixels and hectares.
         for zones, strip_sums in class_map.map(partial(_count_strip, placed, columns_by_id), "Counting", strips):

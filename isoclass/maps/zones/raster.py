@@ -15,7 +15,6 @@ from isoclass.io.raster.window import Window
 from isoclass.legend.labels import Label
 from isoclass.limits import LARGEST_EXACT
 from isoclass.maps.pixel_area import Areas, PixelArea
-from isoclass.maps.strips import cut_into_strips
 from isoclass.maps.zones.counting import Zones, ZonesOnGrid
 from isoclass.records import record
 from isoclass.runtime import journal
@@ -47,7 +46,7 @@ class RasterZones(Zones):
         self._raster = raster
         self._background = background
         self._resources = resources
-        self._strips = cut_into_strips(raster.own_grid.window, STRIP_PIXELS // raster.own_grid.width)
+        self._strips = raster.own_grid.window.strips(STRIP_PIXELS // raster.own_grid.width)
         self._values = self._find_values(check_room)  # rising; a zone's number is its place here
         self._check_values()
         super().__init__(self._names())

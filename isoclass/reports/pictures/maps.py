@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from isoclass.errors import FileError
+from isoclass.io.crs import is_on_a_globe
 from isoclass.io.raster.grid import Grid
 from isoclass.maps.ellipsoid import on_ellipsoid
 from isoclass.reports.pictures.panels import INK, Frame, LegendEntry, Panel
@@ -61,9 +62,7 @@ def _round_ticks(dots: int) -> MaxNLocator:
 
 def _metres_across(grid: Grid) -> float | None:
     """Return the map's width on the ground, at the scale of its middle pixel, or None if that is unknown."""
-    if grid.transform is None or not grid.crs:
-        return None
-    if not grid.crs.is_projected and not grid.crs.is_geographic:
+    if grid.transform is None or not is_on_a_globe(grid.crs):
         return None
     columns = grid.width / 2 + np.array([-0.5, 0.5])
     rows = np.full(2, grid.height / 2)
