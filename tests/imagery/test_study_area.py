@@ -165,6 +165,20 @@ def test_a_model_applies_to_another_year_with_no_further_option(method, rule):
         assert image.tags()["ISOCLASS_DATE"].startswith("2024-03-12 2024-04-12")
 
 
+@pytest.mark.parametrize(
+    ("dates", "merged"),
+    [
+        ("2024", "2024-03-01/2024-05-31"),
+        ("2024/", "2024-03-01/2024-05-31"),
+        ("2024-03/2024-06", "2024-03-01/2024-06-30"),
+    ],
+)
+def test_a_year_chooses_among_a_models_seasons_and_shorter_dates_replace_them(dates, merged):
+    scenes = crops(2023) + crops(2024)
+    run("train", *scenes, "model.json", "--composite", "median", "--dates", "2023-03/2023-05", "--training", sites())
+    assert classify("mindist", scenes, "--signatures", "model.json", "--dates", dates)[1]["dates"] == merged
+
+
 @pytest.mark.filterwarnings("ignore:.*training pixels a class")
 def test_signatures_carry_over_between_scenes_and_written_composites():
     run("composite", *crops(2023), "2023.tif", "--composite", "month")

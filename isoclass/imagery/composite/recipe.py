@@ -8,8 +8,10 @@ from isoclass.bands.summary import MEDIAN, Dates
 from isoclass.errors import FileError, UsageError
 from isoclass.imagery.composite.common_bands import bands_behind
 from isoclass.imagery.composite.scene import Scene
-from isoclass.imagery.composite.season import same_dates_in_their_year
+from isoclass.imagery.composite.season import same_dates_in_their_year, scenes_of
 from isoclass.io.request import ImageRequest
+
+DAYS_IN_YEAR = 365
 
 
 def needs_merging(stored: StoredBands, scenes: Sequence[Scene]) -> bool:
@@ -33,7 +35,10 @@ def needs_merging(stored: StoredBands, scenes: Sequence[Scene]) -> bool:
 
 
 def with_recipe_of(stored: StoredBands, request: ImageRequest, scenes: Sequence[Scene]) -> ImageRequest:
-    """Return the request with a model's rule, and unless it gives dates, with the model's in the year of the scenes."""
+    """Return the request with a model's rule, and with the model's dates in the year of the scenes.
+
+    The request's own dates replace the model's, unless they only choose the year.
+    """
     summaries = [band.summary for band in stored.bands if band.summary]
     if not summaries:
         return request
@@ -48,11 +53,19 @@ def with_recipe_of(stored: StoredBands, request: ImageRequest, scenes: Sequence[
     if not ends:
         return replace(request, composite=rule)
     trained = (min(ends), max(ends))
-    if request.dates:
-        dates = _without_leap_day(rule, request.dates, trained)
-    else:
+    if not request.dates:
         dates = same_dates_in_their_year(rule, trained, scenes, stored.source)
+    elif _spans_a_year(request.dates) and not _spans_a_year(trained):
+        dates = same_dates_in_their_year(rule, trained, scenes_of(scenes, request.dates), stored.source)
+    else:
+        dates = _without_leap_day(rule, request.dates, trained)
     return replace(request, composite=rule, dates=dates)
+
+
+def _spans_a_year(dates: Dates) -> bool:
+    """Return whether some dates last a year or more, and so name no season."""
+    first, last = dates
+    return (last - first).days + 1 >= DAYS_IN_YEAR
 
 
 def _without_leap_day(rule: str, dates: Dates, trained: Dates) -> Dates:

@@ -70,12 +70,18 @@ class Season:
             journal.note(f"{text}; such a period is filled in from its neighbours")
 
 
-def within_dates(scenes: Sequence[Scene], dates: Dates) -> list[Scene]:
+def scenes_of(scenes: Sequence[Scene], dates: Dates) -> list[Scene]:
     """Return the scenes of these dates, with both ends. They must be in the order of time."""
     _require_dates(scenes, "`dates` cannot choose it")
     chosen = _within(scenes, dates)
     if not chosen:
         raise FileError(f"no scene lies within `dates`, since they are of {_span(scenes)}; choose other dates")
+    return chosen
+
+
+def within_dates(scenes: Sequence[Scene], dates: Dates) -> list[Scene]:
+    """Return the scenes of these dates, and say how many others are left out."""
+    chosen = scenes_of(scenes, dates)
     if len(chosen) < len(scenes):
         journal.note(f"left out for being of other dates: {counted(len(scenes) - len(chosen), 'scene')}")
     return chosen
