@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 import rasterio
 import rasterio.shutil
-from map_support import table
+from map_support import by_id, table
 from shore import BANDS, PIXELS, on_shore
 from signature_support import FIXTURES
-from support import SHORE, TRAINING, refusal, report, run
+from support import SHORE, SHORE16, TRAINING, refusal, report, run
 
 COUNTS = PIXELS[:, 160:288, 160:288].astype("u2") * 12 + 200
 
@@ -47,6 +47,16 @@ def test_the_table_of_a_vote_knows_its_clusters():
     run("recode", "0.tif", "voted.tif", "--reference", TRAINING)
     assert_accepted("0.tif", "voted.recode.csv")
     assert "another clustering" in refusal("recode", "1.tif", "x.tif", "--table", "voted.recode.csv")
+
+
+def test_a_script_fills_in_the_rows_that_a_vote_left_empty():
+    run("kmeans", SHORE16, "clusters.tif", "--classes", 6)
+    voted = report("recode", "clusters.tif", "voted.tif", "--reference", TRAINING)
+    assert voted["pixels"]["unclassified"]
+    edited = Path("voted.recode.csv").read_text().replace(",,,\n", ",1,,\n")
+    named = report("recode", "clusters.tif", "named.tif", "--table", table(edited))
+    assert not named["pixels"]["unclassified"]
+    assert by_id(named, "population")[1] == by_id(voted, "population")[1] + voted["pixels"]["unclassified"]
 
 
 def test_the_clusters_are_known_after_majority_windows_and_conversion(names):

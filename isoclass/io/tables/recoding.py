@@ -48,22 +48,24 @@ def dump_recoding(recoding: Recoding, clusters: Sequence[Label]) -> str:
     titles = ["cluster", "class", "name", "colour"]
     if any(map_class.label is not None for map_class in recoding.classes):
         titles.append("label")
-    if recoding.fingerprints:
-        titles.append("fingerprint")
-
-    cells_by_row = []
-    for cluster in clusters:
-        cells = _class_cells(recoding.targets.get(cluster))
-        cells["cluster"] = cluster
-        cells["fingerprint"] = recoding.fingerprints.get(cluster)
-        cells_by_row.append(cells)
-    for map_class in recoding.classes:
-        if map_class not in recoding.targets.values():
-            cells_by_row.append(_class_cells(map_class))
 
     rows = []
-    for cells in cells_by_row:
-        rows.append([cells.get(title) for title in titles])
+    for cluster in clusters:
+        target = recoding.targets.get(cluster)
+        cells = _class_cells(target)
+        cells["cluster"] = cluster
+        row = [cells.get(title) for title in titles]
+        # A row to fill in ends with its empty cells, which is how scripts find it.
+        if target is not None and recoding.fingerprints:
+            row.append(recoding.fingerprints.get(cluster))
+        rows.append(row)
+    for map_class in recoding.classes:
+        if map_class not in recoding.targets.values():
+            cells = _class_cells(map_class)
+            rows.append([cells.get(title) for title in titles])
+
+    if recoding.fingerprints:
+        titles.append("fingerprint")
     return csv_text([titles, *rows])
 
 
