@@ -184,6 +184,17 @@ def test_what_release_0_1_0_wrote_opens_whole(covers):
     )
 
 
+def test_the_clusters_and_the_table_of_release_0_1_0_give_its_maps():
+    clusters = FIXTURES / "clusters-v1.tif"
+    found, _ = classify("mindist", SHORE16, "--signatures", FIXTURES / "clusters-v1.json")
+    assert np.array_equal(found, read(clusters)[0])
+    named = report("recode", clusters, "named.tif", "--table", FIXTURES / "names-v1.csv")
+    populations = {row["name"]: row["population"] for row in named["classes"]}
+    assert populations == {"water": 26644, "marsh": 19650, "sand": 1172, "bare field": 0, "crop": 6078, "forest": 8318}
+    with rasterio.open("named.tif") as image:
+        assert image.colormap(1)[1][:3] == (0x1F, 0x4E, 0x9C)
+
+
 def test_arcgis_names_are_letters_and_digits():
     run("signatures", COVERS, "--rename", "1=Forêt (mixed, " + "very " * 9 + "old)", "-o", "s.gsg")
     assert " Foretmixedveryveryveryveryveryv\n" in Path("s.gsg").read_text()
