@@ -27,6 +27,7 @@ ESTIMATES_NOTE = (
 STRATA_NOTE = (
     "Area-adjusted estimates by the sample's own strata (Stehman, 2014), each with the margin of its 95% interval."
 )
+ZERO_MARGIN_NOTE = "A margin of 0 comes of a sample that met no error there. Errors too rare for it may remain."
 LOSSES = {
     "empty": "with no class",
     "unsure": "marked unsure",
@@ -141,6 +142,8 @@ class AccuracyReport(Report):
         estimates_note = ESTIMATES_NOTE
         if self.assessment.has_own_strata:
             estimates_note = STRATA_NOTE
+        if any(row.mapped and row.adjusted_percent_ci95 == 0 for row in self.classes):
+            estimates_note += f" {ZERO_MARGIN_NOTE}"
         return [
             *matrix_text("map \\ reference", self.row_titles, self._short_titles(), self.matrix),
             Table.of(self.classes, id="d", name="", mapped="d", reference="d", users=".4f", producers=".4f"),

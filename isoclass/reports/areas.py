@@ -15,6 +15,8 @@ from isoclass.reports.table import Table
 if TYPE_CHECKING:
     from isoclass.maps.class_map import ClassMap
 
+CAUSES_OF_NODATA = ("masked", "cloud", "fill")  # These counts are parts of that of nodata.
+
 
 class ClassArea(NamedTuple):
     """How much of a map one class covers."""
@@ -71,6 +73,9 @@ def area_table(classes: Sequence[ClassArea]) -> Table:
 def totals_text(pixels: Mapping[str, int], area_method: str) -> str:
     """List counts of pixels, and say how hectares were measured."""
     totals = {name.replace("_", " "): f"{count} pixels" for name, count in pixels.items()}
+    for cause in CAUSES_OF_NODATA:
+        if pixels.get(cause):
+            totals[cause] += " of the nodata"
     return listing({**totals, "hectares": area_method})
 
 

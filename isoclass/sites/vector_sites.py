@@ -55,7 +55,8 @@ class VectorSites(Sites):
         """Refuse sites of which none has a class, and warn of any that lack one without being marked unsure."""
         if not self._classes:
             raise FileError(
-                f"{self.path}: every feature's class is empty; fill in the field, or choose another `field`"
+                f"{self.path}: every feature's class is empty; fill in the field {self.field}, "
+                "or choose another `field`"
             )
         is_empty = np.array([label is None for label in labels])
         if is_empty.any() and design_titles(self.fields):

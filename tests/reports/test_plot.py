@@ -181,3 +181,11 @@ def test_refusals(halves):
     assert "raise --memory" in refusal("plot", path, "out.png", "--size", 2000, "--memory", "64M", status=2)
     far = write("far.tif", halves[1], transform=from_origin(0, 0, 30, 30))
     assert "no valid pixel under map.tif" in refusal("plot", path, "out.png", "--image", far)
+
+
+def test_a_legend_gives_a_small_class_more_than_nothing():
+    ids = np.ones((120, 120), int)
+    ids[0, 0] = 2
+    run("plot", plain_map("map.tif", ids), "out.svg")
+    notes = [text.split() for text in texts_in(Path("out.svg").read_text()) if text.endswith(" ha")]
+    assert notes == [["100.0%", "1,296", "ha"], ["<0.1%", "<1", "ha"]]

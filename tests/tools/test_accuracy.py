@@ -132,3 +132,18 @@ def test_refusals():
     assert "has none of them" in refusal("accuracy", path, points("a.geojson", [(0, 0, {"class": "water"})]))
     assert "labels no valid pixel" in refusal("accuracy", path, points("b.geojson", [(1, 0, {"class": 1})]))
     assert "does not overlap" in refusal("accuracy", path, points("c.geojson", [(90, 90, {"class": 1})]))
+
+
+@pytest.mark.parametrize(("first_label", "is_explained"), [(1, True), (2, False)])
+def test_a_margin_of_zero_is_explained(first_label, is_explained):
+    path = plain_map("map.tif", [[1] * 10 + [2] * 10])
+    labels = {0: first_label, 3: 1, 6: 1, 12: 2, 15: 2}
+    rows = [f"{WEST + 30 * column + 15},{NORTH - 15},{label}\n" for column, label in labels.items()]
+    text = run("accuracy", path, table("x,y,class\n" + "".join(rows))).stdout
+    assert ("A margin of 0" in " ".join(text.split())) == is_explained
+
+
+def test_a_sample_that_nobody_labelled_names_the_field_to_fill_in():
+    path = plain_map("map.tif", [[1] * 10 + [2] * 10])
+    run("sample", path, "points.csv", "--size", 6)
+    assert "fill in the field reference" in refusal("accuracy", path, "points.csv")

@@ -36,8 +36,8 @@ def why_unopened(path: str, error: Exception) -> str:
             cause = gdal_cause(own_error)
     if os.path.isdir(path):
         return (
-            f"{path} is a folder with no Landsat, Sentinel-2 or HLS product in it, and GDAL cannot open it ({cause}); "
-            "name the image files, or convert it to GeoTIFF"
+            f"{path} is a folder but no Landsat, Sentinel-2 or HLS product, and GDAL cannot open it ({cause}); "
+            f"name the scenes or the images that it holds, as in {os.path.join(path, '*')}, or convert it to GeoTIFF"
         )
     return f"{path} is not a raster that GDAL can open ({cause}); {remedy_for(cause)}"
 

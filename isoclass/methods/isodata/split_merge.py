@@ -66,8 +66,8 @@ def run(points: Points, centres: np.ndarray, settings: Settings) -> Result:
         if improvements:
             centres = repeated_to(improvements[-1].centres, len(centres))
             sentences.append(
-                f"{len(improvements)} exchanges of one split for one merge "
-                f"each lowered the MSE by over {LEAST_GAIN:.0%}."
+                f"It made {counted(len(improvements), 'exchange')} of a split for a merge, "
+                f"where that lowered the MSE by over {LEAST_GAIN:.0%}."
             )
 
     lloyd = run_lloyd(points, centres, settings.iterations - len(history), settings.change)

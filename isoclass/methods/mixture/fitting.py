@@ -16,7 +16,7 @@ from isoclass.methods.mixture.rule import MixtureRule
 from isoclass.methods.mixture.saved import as_part
 from isoclass.models.model import Model
 from isoclass.runtime import journal
-from isoclass.runtime.text import phrase
+from isoclass.runtime.text import counted, phrase
 from isoclass.sites.patches import Sites
 from isoclass.sites.site_sample import SiteSample, sample_sites
 from isoclass.sites.training import train
@@ -85,7 +85,7 @@ def _outcome(mixture: FittedMixture) -> str:
         grounds.append(f"corrections at {len(mixture.corrections.ids)} of the training points")
     neighbours = "no neighbours"
     if mixture.context:
-        neighbours = f"like neighbours within {reach(mixture.context)} pixels"
+        neighbours = f"like neighbours within {counted(reach(mixture.context), 'pixel')}"
     return f"Each pixel goes to its most probable class, by {', '.join(grounds)} and {neighbours}."
 
 

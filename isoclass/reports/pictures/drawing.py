@@ -105,14 +105,21 @@ def _area_note(areas: Areas, class_id: int) -> str:
     parts = []
     if class_id != NODATA:
         percent = 100 * areas.pixels[class_id] / areas.pixels[:NODATA].sum()
-        parts.append(f"{percent:.1f}%")
+        parts.append(f"{_rounded(percent, 1)}%")
     hectares = areas.hectares[class_id]
     if not math.isnan(hectares):
         if np.nanmax(areas.hectares) >= WHOLE_HECTARES_FROM:
-            parts.append(f"{hectares:,.0f} ha")
+            parts.append(f"{_rounded(hectares, 0)} ha")
         else:
-            parts.append(f"{hectares:,.2f} ha")
+            parts.append(f"{_rounded(hectares, 2)} ha")
     return "  ".join(parts)
+
+
+def _rounded(amount: float, decimals: int) -> str:
+    """Write an amount with so many decimals. One that would round to 0 is written as <1 or <0.1."""
+    if amount > 0 and round(amount, decimals) == 0:
+        return f"<{10**-decimals:.{decimals}f}"
+    return f"{amount:,.{decimals}f}"
 
 
 def _caption(map_class: MapClass, code: Label) -> str:
