@@ -5,8 +5,10 @@ The separator, or the sheet of a workbook, is the one under which a row near the
 
 import csv
 import re
+import threading
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import islice
 
 from isoclass.errors import FileError
@@ -26,6 +28,8 @@ _LETTER = r"[^\W\d]"
 Titles = Mapping[str, Sequence[str]]  # each column's name, with its other titles in lower case and undecorated
 NO_TITLES: Titles = {}
 
+_limit_lock = threading.Lock()
+
 
 def read_table(
     path: str, choices: Sequence[Titles], optional: Titles = NO_TITLES, in_order: bool = False, sheet: str | None = None
@@ -36,8 +40,7 @@ def read_table(
     table may have no header, if it has the columns of the first choice and then the optional ones, in that order.
     """
     refuse_if_unreadable(path)
-    usual_limit = csv.field_size_limit(MAX_TABLE_BYTES)  # A cell may hold a whole polygon.
-    try:
+    with _reading_csv(path):
         splittings = splittings_of(path, sheet)
         table = _table_with_header(path, splittings, choices, optional)
         if table is None and in_order:
@@ -45,10 +48,22 @@ def read_table(
         if table is None:
             raise _no_header(path, splittings, choices[0])
         return table
-    except csv.Error as error:
-        raise FileError(f"{path} is not a readable table ({error}); save it as CSV") from error
-    finally:
-        csv.field_size_limit(usual_limit)
+
+
+@contextmanager
+def _reading_csv(path: str) -> Iterator[None]:
+    """Allow cells as long as a whole polygon, and turn the csv module's errors into FileError.
+
+    The limit on cells belongs to the whole process, so threads take turns.
+    """
+    with _limit_lock:
+        usual_limit = csv.field_size_limit(MAX_TABLE_BYTES)
+        try:
+            yield
+        except csv.Error as error:
+            raise FileError(f"{path} is not a readable table ({error}); save it as CSV") from error
+        finally:
+            csv.field_size_limit(usual_limit)
 
 
 def _table_with_header(
