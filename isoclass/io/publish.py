@@ -33,9 +33,10 @@ class Outputs:
     ) -> StagedOutput:
         """Check an output's name as `check` does, and return the place in which to write it."""
         self.check(path, companions, stale, replace)
-        check_replaceable([path, *companions, *stale])
+        outdated = [*companions, *stale]  # An old companion may have no successor, as a .prj where there is no CRS.
+        check_replaceable([path, *outdated])
         try:
-            staged = StagedOutput(path, self._overwrite or replace, stale)
+            staged = StagedOutput(path, self._overwrite or replace, outdated)
         except OSError as error:
             raise _unwritable(path, error.strerror) from error
         self._staged_outputs.append(staged)

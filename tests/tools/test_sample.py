@@ -172,3 +172,10 @@ def test_every_site_is_accounted_for():
     losses = {"empty": 1, "unchecked": 1, "outside": 1, "no_pixel": 1, "nodata": 1, "deleted": 0}
     assert report("accuracy", path, sites)["sites"] == {"used": 2, "unsure": 0, **losses}
     assert "2 of 7 used; left out are 1 with no class" in run("accuracy", path, sites).stdout
+
+
+def test_a_replaced_shapefile_keeps_nothing_of_the_old_one():
+    run("sample", plain_map("map.tif", COVERS), "s.shp")
+    Path("s.qix").write_bytes(b"a spatial index of the old points")
+    run("sample", plain_map("nowhere.tif", COVERS, crs=None), "s.shp", "--overwrite")
+    assert {path.suffix for path in Path().glob("s.*")} == {".shp", ".shx", ".dbf", ".cpg"}

@@ -14,6 +14,7 @@ from isoclass.io.staging import StagedOutput
 from isoclass.runtime.spreadsheet import csv_text
 
 SHAPEFILE_COMPANIONS = (".shx", ".dbf", ".prj", ".cpg")
+SHAPEFILE_INDEXES = (".qix", ".sbn", ".sbx")  # which a GIS adds, and which would go on listing the old points
 DRIVERS = {
     ".gpkg": "GPKG",
     ".kml": "KML",
@@ -33,10 +34,12 @@ Fields = Mapping[str, np.ndarray]  # a value for each point, by title
 def claim_points(outputs: Outputs, path: str) -> StagedOutput:
     """Claim a file of points as an output, with the other files of a shapefile."""
     companions = []
+    stale = []
     if _driver(path) == "ESRI Shapefile":
         stem, _ = os.path.splitext(path)
         companions = [stem + suffix for suffix in SHAPEFILE_COMPANIONS]
-    return outputs.claim(path, companions)
+        stale = [stem + suffix for suffix in SHAPEFILE_INDEXES]
+    return outputs.claim(path, companions, stale)
 
 
 def write_points(staged: StagedOutput, xs: np.ndarray, ys: np.ndarray, crs: Any, fields: Fields) -> None:
