@@ -89,6 +89,14 @@ class ServedFile(Address):
         if present_version is not None and present_version != self.version:
             raise FileError(f"{self} changed on its server while it was being read; run again")
 
+    def check_still_served(self) -> None:
+        """Refuse a file that its server no longer gives out, as when a token has expired."""
+        if not self.has_answered:
+            return
+        error = _ask_for_headers(self.whole).error
+        if error:
+            raise _unfetched(self, error) from None
+
 
 def look_for(address: str, with_sidecars: bool) -> ServedFile:
     """Ask a server about a raster, and return its name with its present version.
@@ -235,6 +243,8 @@ def every_request_answered(file: ServedFile) -> Iterator[None]:
         failure = _unfetched(file, troubles.cause)
     if failure is None:
         return
+    if not troubles.cause:
+        file.check_still_served()  # GDAL may log nothing of a refusal, and report only that bytes are missing.
     if not shows_failure(troubles.cause):
         file.check_unchanged()  # A file that has been replaced looks damaged.
     raise failure from None

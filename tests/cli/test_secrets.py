@@ -181,3 +181,14 @@ def test_python_keeps_secrets_too():
     texts = [scene.name, repr(model), report.render("json"), Path("out.tif").read_text("latin-1")]
     texts += traceback.format_exception(bad_sites.value) + traceback.format_exception(bad_image.value)
     assert SECRET not in "".join(texts)
+
+
+def test_a_token_that_expires_midway_is_not_taken_for_damage(capfd):
+    pixels = np.random.default_rng(0).integers(1, 250, (1, 1024, 1024), np.uint8)
+    write("in.tif", pixels, compress="deflate", tiled=True)
+    with serving(query=QUERY) as server, isoclass.open(f"{server.url}/in.tif?{QUERY}") as scene:
+        server.query = "sig=another"
+        with pytest.raises(isoclass.IsoclassError, match=r"could not be fetched.*403") as caught:
+            scene.read(scene.extent)
+    assert SECRET not in "".join(traceback.format_exception(caught.value))
+    assert not capfd.readouterr().err

@@ -99,7 +99,7 @@ class TileDecoder:
         try:
             with self.raster.watching_server():
                 blocks = self._deflated.blocks(self.indexes, tile)
-            return self._deflated.fetch(blocks, via_cache)
+                return self._deflated.fetch(blocks, via_cache)
         except OSError:  # GDAL will read them, or say why it cannot.
             return None
 
