@@ -18,6 +18,7 @@ import isoclass
 from isoclass.errors import FileError
 from isoclass.io.package import archive_members
 from isoclass.io.raster import byte_ranges
+from isoclass.io.raster.dataset import Raster
 from isoclass.io.raster.deflated import Deflated
 from isoclass.kernels.unpack import unpack
 
@@ -231,3 +232,12 @@ def test_blank_tiles_of_several_values_among_others(predictor):
     write("in.tif", pixels, tiled=True, compress="deflate", predictor=predictor)
     with isoclass.open("in.tif", nodata="none") as scene:
         assert np.array_equal(scene.read_window((0, 0, 1024, 768))[0], pixels)
+
+
+def test_a_big_endian_band_that_is_wanted_twice_is_swapped_once():
+    pixels = noise()
+    raster = Raster(write("in.tif", pixels, compress="deflate", interleave="band", endianness="big"))
+    fetched = raster.deflated.fetch(raster.deflated.blocks([2, 2], raster.whole), via_cache=False)
+    target = np.empty_like(pixels[:2])
+    assert raster.deflated.decode(raster.dataset, fetched, [2, 2], raster.whole, target)
+    assert np.array_equal(target, pixels[[1, 1]])

@@ -204,6 +204,8 @@ class Deflated:
         size = self._inflate(block, content, stored)
         if size < needed_bytes:
             return False
+        if self._is_swapped and self._predictor != FLOAT_PREDICTOR:  # That predictor has a byte order of its own.
+            stored.byteswap(inplace=True)
         if size == stored.nbytes and size >= BLANK_RATIO * block.size:
             self._remember_if_blank(content, stored)
         target = target[:, *part.slices_in(window)]
@@ -223,7 +225,7 @@ class Deflated:
         if not (stored.view(np.uint8) == stored[0].view(np.uint8)).all():
             return
         first_row = np.empty((self.samples, 1, stored.shape[1]), self._dtype)
-        self._unpack(stored[:1].copy(), list(range(self.samples)), first_row)
+        self._unpack(stored[:1], list(range(self.samples)), first_row)
         bits = first_row.view(f"u{first_row.itemsize}")  # so that NaN equals itself
         if (bits == bits[:, :, :1]).all():
             _blank_blocks[self.layout] = BlankBlock(content.tobytes(), first_row[:, 0, 0])
@@ -253,10 +255,8 @@ class Deflated:
         return size
 
     def _unpack(self, stored: np.ndarray, bands: list[int], target: np.ndarray) -> None:
-        """Fill `target` with the numbers of some bands of an inflated block, undoing its predictor and byte order."""
+        """Fill `target` with the numbers of some bands of an inflated block, undoing its predictor."""
         if self._predictor != FLOAT_PREDICTOR:
-            if self._is_swapped:
-                stored.byteswap(inplace=True)
             unpack(stored, bands, target, are_differences=self._predictor == HORIZONTAL_PREDICTOR)
             return
         # A row holds the highest bytes of all its numbers, then the next highest, and all of them as differences.
