@@ -165,8 +165,11 @@ def change(
     from isoclass.tools.change import change
 
     earlier = map_request(before, options)
+    later = map_request(after, options)
+    if later.window and not earlier.window:
+        raise UsageError("a window counts in the earlier map; put the window on BEFORE, not on AFTER")
     # The window and the masks apply to the earlier map alone, which is enough to crop and mask the result.
-    later = replace(map_request(after, options), window=None, masks=())
+    later = replace(later, window=None, masks=())
     target = optional_raster_target(out, options)
     return perform("change", options, partial(change, earlier, later, target))
 

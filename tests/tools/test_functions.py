@@ -151,6 +151,12 @@ def test_change_of_data_arrays_lies_where_they_overlap(before, after):
     assert areas == pytest.approx({"water to water": 0.18, "forest to forest": 0.18, "town to town": 0.36})
 
 
+def test_change_does_not_pass_over_a_window_on_the_later_map(before, after):
+    with pytest.raises(isoclass.IsoclassError, match="put the window on BEFORE"):
+        isoclass.change(before, f"{after}(1,1,2,2)")
+    assert isoclass.change(f"{before}(1,1,2,2)", f"{after}(1,1,2,2)").labels.shape == (2, 2)
+
+
 def test_change_refuses_arrays_of_two_sizes():
     with pytest.raises(isoclass.IsoclassError, match="differ in size"):
         isoclass.change(AFTER, AFTER[1:])
