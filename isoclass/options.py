@@ -41,7 +41,7 @@ OptionalOut = Annotated[Path | None, output_file("", "OUT")]
 Training = Annotated[Any, input_file("The training sites: a label raster, polygons or points.", is_repeatable=True)]
 SavedSignatures = Annotated[Path | None, input_file("Use these saved signatures, in place of `training`.")]
 Exclude = Annotated[Sequence[str | int], Option("Leave out a class, by name or number.", "CLASS", is_repeatable=True)]
-ByPosition = Annotated[bool, Option("Pair the bands with the saved ones as they stand, whatever their names.")]
+ByPosition = Annotated[bool, Option("Pair the bands with the saved ones in order, whatever their names.")]
 
 
 class Limits(TypedDict, total=False):
@@ -92,7 +92,8 @@ class Extent(TypedDict, total=False):
         ),
     ]
     nodata: Annotated[
-        Values, Option("Take these values for nodata, in place of the declared ones and any fill.", "VALUE,...|none")
+        Values,
+        Option("Treat only these values as nodata, whatever the file declares or seems to hold.", "VALUE,...|none"),
     ]
 
 
@@ -100,7 +101,7 @@ class ProductChoice(TypedDict, total=False):
     """How a satellite product is read."""
 
     keep_clouds: Annotated[bool, Option("Do not apply a product's cloud mask.")]
-    resolution: Annotated[Literal[10, 20, 60] | None, Option("Use these files of a Sentinel-2 L2A product, in metres.")]
+    resolution: Annotated[Literal[10, 20, 60] | None, Option("Read Sentinel-2 L2A at this pixel size, in metres.")]
 
 
 class BandChoice(TypedDict, total=False):
@@ -114,20 +115,18 @@ class Compositing(TypedDict, total=False):
 
     composite: Annotated[
         str | None,
-        Option(
-            "Take each input for a scene, and merge them: median, percentiles, or by month, quarter or 16d.", "RULE"
-        ),
+        Option("Merge the inputs as scenes. RULE is median, percentiles, month, quarter, or days as in 16d.", "RULE"),
     ]
-    dates: Annotated[object, Option("Merge only the scenes of these dates, with both ends.", "FROM/TO")]
+    dates: Annotated[object, Option("Merge only the scenes from FROM to TO, both included.", "FROM/TO")]
 
 
 class StudyArea(TypedDict, total=False):
     """The ground that an image is to cover, and what is stacked on it. `with_` is --with on the command line."""
 
-    area: Annotated[Path | None, input_file("Cut the image to the box of these polygons, and mask the rest.")]
+    area: Annotated[Path | None, input_file("Crop the image to these polygons, and mask what lies outside them.")]
     like: Annotated[Path | None, input_file("Work on the grid of this raster.")]
     with_: Annotated[
-        Path | Sequence[Path], input_file("Stack this further layer on the image, from any CRS.", is_repeatable=True)
+        Path | Sequence[Path], input_file("Add this raster, in any CRS, as further bands.", is_repeatable=True)
     ]
 
 
@@ -154,7 +153,7 @@ class SiteOptions(TypedDict, total=False):
     field: Annotated[str | None, Option("The attribute that holds the class or zone, where there is a choice.", "NAME")]
     layer: Annotated[str | None, Option("The layer that holds the sites, where there is a choice.", "NAME")]
     sites_crs: Annotated[object, Option("The CRS of the polygons or points, such as EPSG:4326.", "CRS")]
-    background: Annotated[Values, Option("The values of a label raster that lie in no site.", "VALUE,...|none")]
+    background: Annotated[Values, Option("The values of a label raster that mean no site.", "VALUE,...|none")]
 
 
 class FormatOptions(TypedDict, total=False):

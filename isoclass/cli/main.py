@@ -69,7 +69,7 @@ def command(name: str) -> click.Command:
 @click.group(
     cls=Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog="See `isoclass COMMAND --help`. `isoclass help` shows the manual, and `isoclass help tutorial` a start.",
+    epilog="Start with `isoclass help tutorial`. See also `isoclass COMMAND --help` and the manual, `isoclass help`.",
 )
 @click.version_option(__version__, message="isoclass %(version)s")
 def isoclass() -> None:

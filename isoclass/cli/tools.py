@@ -16,7 +16,7 @@ EXAMPLES = {
     "accuracy": "covers.tif check.gpkg",
     "area": "maps/*.tif --zones districts.gpkg --field name --csv",
     "change": "covers2020.tif covers2024.tif change.tif",
-    "composite": "downloads/* summer.tif --dates 2023-06-01/2023-08-31 --area district.gpkg",
+    "composite": "downloads/* summer.tif --dates 2023-06/2023-08",
     "dendrogram": "clusters.json --cut 8 --output groups.csv",
     "grow": "scene.tif sites.tif --seeds points.gpkg",
     "majority": "covers.tif smooth.tif --size 5",

@@ -105,19 +105,22 @@ class _Page:
         """Fill the gathered text. Its tag stands beside the first line if there is room, and otherwise above it."""
         tag = self._tag
         if tag and (len(tag) >= self._indent or not self._paragraph):
-            self._add([tag], 0)
+            self._fill(tag, "", "")
             tag = ""
+        self._fill(" ".join(self._paragraph), tag.ljust(self._indent), " " * self._indent)
+        self._tag = ""
+        self._paragraph = []
+
+    def _fill(self, text: str, first_prefix: str, later_prefix: str) -> None:
         filled = textwrap.wrap(
-            " ".join(self._paragraph),
+            text,
             self._width - self._margin,
-            initial_indent=tag.ljust(self._indent),
-            subsequent_indent=" " * self._indent,
+            initial_indent=first_prefix,
+            subsequent_indent=later_prefix,
             break_long_words=False,
             break_on_hyphens=False,
         )
         self._add(filled, 0)
-        self._tag = ""
-        self._paragraph = []
 
     def _add(self, lines: list[str], indent: int) -> None:
         for line in lines:

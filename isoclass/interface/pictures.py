@@ -34,7 +34,7 @@ def plot(
     show: Annotated[
         Literal["all"] | Sequence[Literal["map", "profiles", "scatter"]] | None,
         Option(
-            "The pictures to draw. Default: the map; in a page or with `signatures`, all that the inputs allow.",
+            "The pictures to draw. Default: the map, or all that are possible for .html or with `signatures`.",
             "map,profiles,scatter|all",
         ),
     ] = None,

@@ -78,7 +78,7 @@ def separability(
     exclude: Exclude = (),
     **options: Unpack[RunOptions],
 ) -> "Separability":
-    """Tell how well classes part, and in which bands."""
+    """Measure how separable the classes are, and in which bands."""
     from isoclass.tools.separability import separability
     from isoclass.tools.signature_edits import Edits
 

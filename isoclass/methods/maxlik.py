@@ -23,8 +23,8 @@ class MaxLik(base.WithPriors):
     reject: Annotated[
         float,
         Option(
-            "Leave a pixel unclassified if under the share P of its class would lie as far from the mean "
-            "(a chi-square test).",
+            "Leave a pixel unclassified if its chi-square probability is under P. "
+            "So 0.01 rejects the outermost 1% of a Gaussian class.",
             "P",
             low=0,
             high=1,
@@ -35,7 +35,7 @@ class MaxLik(base.WithPriors):
         float | None,
         Option(
             "Mix this share of the pooled covariance into that of each class. "
-            "Default: none, unless a covariance is unsound.",
+            "Default: none, unless a covariance is singular or comes from too few pixels.",
             "X",
             low=0,
             high=1,

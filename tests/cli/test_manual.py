@@ -92,6 +92,15 @@ def test_help_has_the_words_that_groff_sets():
         assert re.findall(r"[\w\\]+", ours) == re.findall(r"[\w\\]+", "\n".join(body)), page.stem
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_pages_fit_80_columns(page):
+    lines = plain_text(page.read_text("utf-8"), 80).splitlines()
+    if shutil.which("groff") and shutil.which("tbl"):
+        command = ["groff", "-t", "-man", "-Tutf8", "-P-cbou", "-rLL=78n", page]  # as man sets it for 80 columns
+        lines += subprocess.check_output(command, encoding="utf-8").splitlines()
+    assert [line for line in lines if len(line) > 80] == []
+
+
 def test_help_finds_a_page_by_any_of_its_names():
     assert len({run("help", name).stdout for name in ("kmeans", "KMeans", "isoclass-kmeans(1)")}) == 1
     assert run("help").stdout == run("help", "isoclass").stdout

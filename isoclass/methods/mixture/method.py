@@ -37,8 +37,8 @@ class Mixture(base.WithPriors):
     context: Annotated[
         int | Literal["auto"],
         Option(
-            "Let like neighbours sway a pixel's class: 1, 2 and 3 reach 1, 3 and 7 pixels, and 0 is none. "
-            "With auto, cross-validation chooses.",
+            "Let similar neighbours influence a pixel's class. The levels 1, 2 and 3 reach 1, 3 and 7 pixels away, "
+            "and 0 turns this off. With auto, cross-validation chooses.",
             "auto|0-3",
             low=0,
             high=3,
@@ -47,7 +47,7 @@ class Mixture(base.WithPriors):
     texture: Annotated[
         Literal["auto", "on", "off"],
         Option(
-            "Weigh the means and spreads around each pixel too. "
+            "Also classify by the local means and spreads around each pixel. "
             "With auto, they are used if cross-validation shows a clear gain, unless `context` is given."
         ),
     ] = "auto"

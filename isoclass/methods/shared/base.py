@@ -26,8 +26,8 @@ ITERATIONS = 100  # of k-means and its kin
 CHANGE = 0.2
 CLASS_COUNT = (1, MAX_CLASSES)
 
-Standardize = Annotated[bool, Option("Give every band the same spread, for stacks in unlike units.")]
-Sample = Annotated[int | Literal["all"], Option("The number of pixels to fit on.", "N|all", 1)]
+Standardize = Annotated[bool, Option("Give every band the same spread, for bands in different units.")]
+Sample = Annotated[int | Literal["all"], Option("The number of pixels to fit on, or all of them.", "N|all", 1)]
 Seed = Annotated[int, Option("The seed of the random numbers.", "N", 0)]
 Iterations = Annotated[int, Option("Stop after this many iterations.", "N", 1, 100_000)]
 Change = Annotated[float, Option("Stop when under this share of the pixels change cluster.", "PERCENT", 0, 100)]
@@ -196,7 +196,8 @@ class Clusterer(Method):
 
     standardize: Standardize = False
     assign: Annotated[
-        Literal["mindist", "maxlik"] | None, Option("The rule that labels the image. Default: the method's own.")
+        Literal["mindist", "maxlik"] | None,
+        Option("Label the pixels by the nearest cluster, or by the most likely. Default: as the method does."),
     ] = None
 
 

@@ -14,7 +14,7 @@ class Evolve(base.SampledClusterer):
     minmaxcl: Annotated[
         tuple[int, int] | None,
         Option(
-            "The fewest and the most clusters. Default: 6,20, or from fewer if the image holds fewer.",
+            "The fewest and the most clusters. Default: 6,20, with a lower minimum if the image holds under 6.",
             "MIN,MAX",
             *base.CLASS_COUNT,
         ),

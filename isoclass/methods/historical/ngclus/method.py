@@ -14,8 +14,8 @@ class NGClus(base.Clusterer):
     nlevbin: Annotated[
         int | tuple[int, int, int] | None,
         Option(
-            "The width of the histogram's cells, in grey levels. Of three, INITIAL is tried first, then MIN if that "
-            "gives one cluster, or MAX if it gives too many. Default: a width that suits the image.",
+            "The width of the histogram's cells, in grey levels. With three widths, INITIAL is tried first, then MIN "
+            "if that gives one cluster, or MAX if it gives too many. Default: a width that suits the image.",
             "WIDTH|INITIAL,MIN,MAX",
             low=1,
             high=256,
