@@ -44,9 +44,15 @@ class ConvertingRule(Rule):
         """The halo that the inner rule needs."""
         return self.rule.halo
 
+    @property
+    def working_bytes(self) -> int:
+        """The memory that the inner rule needs for each pixel, and that of the converted pixel."""
+        return self.rule.working_bytes + self.gains.nbytes
+
     def label(self, block: Block, with_layers: bool) -> Labelled:
         """Convert the pixels to the inner rule's units, and label them by it."""
-        pixels = block.pixels * self.gains[:, None] + self.biases[:, None]
+        pixels = block.pixels * self.gains[:, None]
+        pixels += self.biases[:, None]
         return self.rule.label(replace(block, pixels=pixels), with_layers)
 
     def with_probabilities(self) -> Rule | None:

@@ -1,10 +1,16 @@
 """What every classifier promises."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 import rasterio
 from classifiers import CLASSIFIERS, HOLE, OPTIONS, arguments, shore_with_a_hole
 from support import SHORE, centroids, classify, read
+
+import isoclass
+from isoclass.blocks import Block
+from isoclass.models.rules import ConvertingRule
 
 
 @pytest.mark.parametrize("name", CLASSIFIERS)
@@ -40,3 +46,16 @@ def test_threads_memory_and_tiling_change_nothing(name):
     tiled = shore_with_a_hole("tiles.tif", tiled=True, blockxsize=64, blockysize=48, compress="lzw", interleave="band")
     classify(name, tiled, *words, "--threads", 3, "--memory", "8M")
     assert np.array_equal(read("out.tif")[0], expected)
+
+
+def test_a_rule_in_other_units_declares_the_memory_of_its_conversion():
+    pixels = np.random.default_rng(0).integers(1, 999, (10, 100, 100), np.uint16)
+    model = isoclass.MinDist().fit(pixels, np.repeat([1, 2], 5000).reshape(100, 100))
+    rule = ConvertingRule(model.rule, gains=np.full(10, 0.5), biases=np.ones(10))
+    block = Block(pixels.reshape(10, -1), np.ones(10_000, bool))
+    rule.label(block, with_layers=False)  # This loads the kernel.
+    tracemalloc.start()
+    rule.label(block, with_layers=False)
+    _, peak_bytes = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak_bytes / 10_000 < 1.25 * rule.working_bytes
