@@ -1,1 +1,1 @@
-"""One classification algorithm per file. A method opens no file and prints nothing."""
+"""The classifiers. Each is a class of parameters that fits a model, and neither opens files nor prints."""

@@ -14,7 +14,7 @@ from isoclass.blocks import Rule
 from isoclass.declarations import checks_parameters
 from isoclass.errors import NoValidPixel, UsageError
 from isoclass.imagery.source import Source
-from isoclass.io.arguments import raster_target
+from isoclass.io.arguments import optional_path, raster_target
 from isoclass.io.publish import Outputs
 from isoclass.io.raster.formats import claim_raster
 from isoclass.io.raster.lineage import Lineage
@@ -161,7 +161,7 @@ class Model:
         with journal.recording() as messages, self._using(scene, by_position) as source:
             outputs = Outputs([*source.files(), *self.files], options.get("overwrite", False))
             try:
-                files = MapFiles.claim(outputs, raster_target(out, options), os.fspath(layers) if layers else None)
+                files = MapFiles.claim(outputs, raster_target(out, options), optional_path(layers))
                 report = self.write_map(source, files)
                 outputs.publish(files.layers, files.image)
             finally:
@@ -256,9 +256,11 @@ class Model:
 
     def _lineage(self, source: Source) -> Lineage:
         provenance = source.provenance
-        fingerprints = fingerprints_of(self.signatures)
-        is_clusters = self.kind == "clusters"
-        training = self.signatures.training
         return Lineage(
-            is_clusters, training, provenance.product_names, provenance.dates, fingerprints, provenance.recipe
+            is_clusters=self.kind == "clusters",
+            training=self.signatures.training,
+            products=provenance.product_names,
+            dates=provenance.dates,
+            fingerprints=fingerprints_of(self.signatures),
+            composite=provenance.recipe,
         )

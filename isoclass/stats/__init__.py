@@ -1,1 +1,1 @@
-"""Arithmetic on arrays: moments, covariances, signatures, rules, separability and estimates."""
+"""Arithmetic on arrays: moments, covariances, signatures, separability and estimates."""

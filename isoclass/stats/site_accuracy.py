@@ -36,16 +36,20 @@ class SiteTally:
 
     def merit(self) -> float:
         """Return the overall accuracy plus the mean F1 score."""
-        return float(_merit(*(counts.sum(axis=0) for counts in self._counts())))
+        right, mapped, true = self._counts()
+        return float(_merit(right.sum(axis=0), mapped.sum(axis=0), true.sum(axis=0)))
 
     def merits_without_each(self) -> np.ndarray:
         """Return the merit that is left without each of the sites."""
-        return _merit(*(counts.sum(axis=0) - counts for counts in self._counts()))
+        right, mapped, true = self._counts()
+        return _merit(_sums_without_each(right), _sums_without_each(mapped), _sums_without_each(true))
 
     def accuracies_without_each(self) -> np.ndarray:
         """Return the overall accuracy that is left without each of the sites."""
-        right, _, true = (counts.sum(axis=1) for counts in self._counts())
-        return (right.sum() - right) / np.maximum(true.sum() - true, TINY)
+        right, _, true = self._counts()
+        right_left = _sums_without_each(right.sum(axis=1))
+        all_left = _sums_without_each(true.sum(axis=1))
+        return right_left / np.maximum(all_left, TINY)
 
     def interval(self) -> tuple[float, float]:
         """Return a 95% interval for the overall accuracy.
@@ -78,6 +82,11 @@ class SiteTally:
 def standard_error(without_each: np.ndarray) -> float:
     """Return the jackknife's standard error of a figure, from its values without each of the sites."""
     return math.sqrt((len(without_each) - 1) * without_each.var())
+
+
+def _sums_without_each(by_site: np.ndarray) -> np.ndarray:
+    """Return for each site the sum over all the others. The sites are on the first axis."""
+    return by_site.sum(axis=0) - by_site
 
 
 def _merit(right: np.ndarray, mapped: np.ndarray, true: np.ndarray) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""The commands around the classifiers."""
+"""The work of each public function, from its files to its report."""

@@ -123,7 +123,7 @@ def _area_by_zone(requests: Sequence[MapRequest], zones_request: SitesRequest, r
         where = "any of the maps"
         if len(map_names) == 1:
             where = map_names[0]
-        # A nightly job may well get a scene that touches no zone, and its rows say so. That is no cause for a mail.
+        # It is no warning, which cron would mail: a nightly job may well get a scene that touches no zone.
         journal.note(f"no zone of {zones_request.path} lies on {where}; if one should, check `sites_crs`")
     return ZoneAreas(map_names=map_names, rows=rows, zones_name=zones_request.path, field=zones.field)
 

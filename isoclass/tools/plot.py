@@ -51,10 +51,12 @@ def plot(
         inputs = _open_inputs(request, image_request, given.signatures, run, stack)
         staged = run.claim(out)
 
-        owner = inputs.image.name if inputs.image else str(given.signatures)
-        given = replace(
-            given, rgb=numbers_of(rgb, inputs.bands, owner), scatter=numbers_of(scatter, inputs.bands, owner)
-        )
+        bands_owner = str(given.signatures)
+        if inputs.image:
+            bands_owner = inputs.image.name
+        rgb_numbers = numbers_of(rgb, inputs.bands, bands_owner)
+        scatter_numbers = numbers_of(scatter, inputs.bands, bands_owner)
+        given = replace(given, rgb=rgb_numbers, scatter=scatter_numbers)
         roles = inputs.find_band_roles()
         choices = complete_choices(given, inputs, roles, is_page)
         page_detail = None

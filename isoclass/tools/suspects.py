@@ -60,7 +60,8 @@ def find_suspects(
 
 def _as_drawn(sample: SiteSample) -> list[np.ndarray]:
     """Return the indexes of the sample pixels in each polygon or point, and in each patch of a raster."""
-    patches = sample.sites + sample.features.max() + 1
+    first_free_number = sample.features.max() + 1
+    patches = first_free_number + sample.sites  # They are numbered after the features, so that none shares a number.
     groups = np.where(sample.features == NO_FEATURE, patches, sample.features)
     return [np.flatnonzero(groups == group) for group in np.unique(groups)]
 

@@ -1,1 +1,1 @@
-"""Pictures and pages. Most of these modules import matplotlib, so call `library.load_matplotlib` first."""
+"""Pictures of maps and results. Most of these modules import matplotlib, so call `library.load_matplotlib` first."""
