@@ -122,12 +122,12 @@ def sample(
             "For `margin`, the user's accuracy that you expect: of all classes, or of each.", "SHARE,...", 0, 1, "()"
         ),
     ] = (0.8,),
-    floor: Annotated[int, Option("The fewest points of a class, as far as `size` allows.", "N", 2, MOST_POINTS)] = 50,
+    floor: Annotated[int, Option("The fewest points in each class, if `size` allows.", "N", 2, MOST_POINTS)] = 50,
     seed: Seed = 0,
     image: Annotated[
         Any,
         input_file(
-            "Show this image on the page that an OUT ending in .html is. Quote a pattern for one of several files.",
+            "Show this image on the labelling page, if OUT ends in .html. For band files, give a quoted pattern.",
             is_repeatable=True,
         ),
     ] = None,
