@@ -25,8 +25,12 @@ class Outputs:
         self._staged_outputs: list[StagedOutput] = []
 
     def watch(self, inputs: Iterable[str]) -> None:
-        """Add inputs that were opened later, so that those on servers are checked for changes too."""
-        self._watched += inputs
+        """Add inputs that were opened later. Refuse any that is a claimed output, and check those on servers too."""
+        for path in inputs:
+            self._watched.append(path)
+            self._inputs_by_identity[identity(path)] = path
+        for staged in self._staged_outputs:
+            self._refuse_if_input(staged.target)
 
     def claim(
         self, path: str, companions: Sequence[str] = (), stale: Sequence[str] = (), replace: bool = False

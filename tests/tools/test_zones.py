@@ -59,6 +59,13 @@ def test_whole_areas_are_geodesic(grid):
     assert list(by_zone(result, "percent", OFF).values())[1] == 100
 
 
+def test_the_report_never_replaces_a_sidecar_of_a_later_map():
+    later = named_map("later.tif", [[1, 2]], {1: "water", 2: "sand"})
+    words = "area", ten_by_ten(), later, "--zones", strips("z.geojson", name=["a"]), "--overwrite"
+    assert "is an input" in refusal(*words, "--print", "later.tif.aux.xml")
+    assert "water" in Path("later.tif.aux.xml").read_text("utf-8")
+
+
 def test_a_map_that_meets_no_zone_gets_a_note_and_wakes_no_cron():
     far = ten_by_ten("far.tif", transform=from_origin(WEST + 9000, NORTH, 30, 30))
     for zones in (strips("z.geojson", name=["a"]), write("z.tif", np.uint8([[1, 2]]))):
