@@ -11,7 +11,7 @@ from isoclass.cli.classic import CLASSIC_NAMES, ClassicCommand, Spelling
 from isoclass.cli.masks import with_own_rules
 from isoclass.cli.wildcards import expanded
 from isoclass.declarations import REQUIRED, Declaration
-from isoclass.runtime.option_names import as_options
+from isoclass.runtime.option_names import as_options, flag_of
 
 SHORT_FLAGS = {"bands": "-b", "format": "-f", "output": "-o", "quiet": "-q", "threads": "-j"}
 PATH = click.Path(readable=False)
@@ -55,11 +55,6 @@ class TypedCommand(ClassicCommand):
         if "co" in arguments:
             arguments["co"] = dict(arguments["co"])
         return with_own_rules(arguments, self.spelling_in(ctx).options)
-
-
-def flag_of(name: str) -> str:
-    """Return the long option that stands for a parameter."""
-    return "--" + name.removesuffix("_").replace("_", "-")
 
 
 def _argument(declared: Declaration) -> click.Argument:

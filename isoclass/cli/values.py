@@ -86,10 +86,22 @@ def _parse_as(kind: Any, text: str) -> Any:
 
 def _parse_mask_values(text: str) -> tuple[float | ValueRange | str, ...]:
     """Parse numbers, ranges of them and names of classes, such as '4,5', '0-0.4', '-10--1' or 'forest,bare soil'."""
-    if any(character.isalpha() for character in text) and "," in text:
-        return tuple(value for item in text.split(",") for value in _parse_mask_values(item))
-    if any(character.isalpha() for character in text):
-        return (text.strip(),)
+    if not _has_letters(text):
+        return _parse_numbers_and_ranges(text)
+    chosen: list[float | ValueRange | str] = []
+    for item in text.split(","):  # A name may hold spaces, so only commas part the items.
+        if _has_letters(item):
+            chosen.append(item.strip())
+        else:
+            chosen += _parse_numbers_and_ranges(item)
+    return tuple(chosen)
+
+
+def _has_letters(text: str) -> bool:
+    return any(character.isalpha() for character in text)
+
+
+def _parse_numbers_and_ranges(text: str) -> tuple[float | ValueRange, ...]:
     chosen: list[float | ValueRange] = []
     text = re.sub(r"(?<=\d)\s*-\s+", "-", text)  # '0 - 40' is one range, and not three items.
     for item in split_list(text):

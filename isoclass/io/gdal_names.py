@@ -5,6 +5,7 @@ import re
 
 from isoclass.addresses import whole_name
 from isoclass.io import remote
+from isoclass.io.paths import existing_start
 
 # The colon of a drive parts nothing, whether that begins the name or follows a prefix, as in NETCDF:C:\a.nc:band.
 _NOT_AFTER_DRIVE = r"(?<!^[A-Za-z])(?<!:[A-Za-z])(?<!//[A-Za-z])"
@@ -61,10 +62,7 @@ def local_file(name: str) -> str:
 def _archive_in(name: str) -> str | None:
     """Return the file with which a name begins after its prefix, as a.zip in /vsizip/{a.zip}/b.tif."""
     path = name.split("/", 2)[-1]  # what follows /vsizip/ or the like
-    path = path.replace("{", "").replace("}", "")
-    while not os.path.isfile(path):
-        parent = os.path.dirname(path)
-        if parent == path:
-            return None
-        path = parent
-    return path
+    archive = existing_start(path.replace("{", "").replace("}", ""))
+    if not os.path.isfile(archive):
+        return None
+    return archive

@@ -25,12 +25,12 @@ def matching_files(word: str) -> list[str]:
     without_window = _WINDOW_ENDING.sub("", word)
     window = word[len(without_window) :]
     wildcard = os.path.expanduser(without_window)
-    literal = _existing_start(wildcard)  # Brackets in it are part of a name.
+    literal = existing_start(wildcard)  # Brackets in it are part of a name.
     paths = glob.glob(glob.escape(literal) + wildcard[len(literal) :])
     return [path + window for path in sorted(paths, key=os.path.normcase)]
 
 
-def _existing_start(path: str) -> str:
+def existing_start(path: str) -> str:
     """Return the longest start of a path that is a file or a folder."""
     while path != os.path.dirname(path) and not os.path.exists(path):
         path = os.path.dirname(path)

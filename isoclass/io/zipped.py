@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterable
 
 from isoclass.errors import FileError
-from isoclass.io.paths import with_slashes
+from isoclass.io.paths import existing_start, with_slashes
 
 PREFIX = "/vsizip/"
 PIECE_BYTES = 1 << 20
@@ -25,9 +25,7 @@ def _split(path: str) -> tuple[str, str]:
     """Return the part of a path such as {a.zip}/b.tif or a.zip/b.tif that exists, and the rest."""
     if path.startswith("{"):
         path = path[1:].replace("}", "", 1)
-    archive = path
-    while archive != os.path.dirname(archive) and not os.path.exists(archive):
-        archive = os.path.dirname(archive)
+    archive = existing_start(path)
     return archive, with_slashes(path.removeprefix(archive)).strip("/")
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 _PARAMETER = re.compile(r"`([a-z_]{2,})(?:=([^`]*))?`")
-_POSITIONAL_PARAMETERS = ("minmaxcl", "nlevbin")  # These are arguments, which the usage shows in capitals.
+_CLASSIC_PARAMETERS = ("minmaxcl", "nlevbin")  # Users know these by their classic names, in capitals.
 
 
 def as_options(text: str) -> str:
@@ -25,19 +25,20 @@ def with_usable_advice(text: str, options: Collection[str]) -> str:
 
 
 def _is_usable(remedy: str, options: Collection[str]) -> bool:
-    return all(_option(name) in options for name, _ in _PARAMETER.findall(remedy))
+    return all(flag_of(name) in options for name, _ in _PARAMETER.findall(remedy))
 
 
 def _as_typed(parameter: re.Match[str]) -> str:
     name, value = parameter.groups()
-    if name in _POSITIONAL_PARAMETERS:
+    if name in _CLASSIC_PARAMETERS:
         typed = name.upper()
     else:
-        typed = _option(name)
+        typed = flag_of(name)
     if value is None:
         return typed
     return f"{typed} {value}"
 
 
-def _option(name: str) -> str:
+def flag_of(name: str) -> str:
+    """Return the long option that stands for a parameter."""
     return "--" + name.removesuffix("_").replace("_", "-")

@@ -38,9 +38,7 @@ def checked_signatures(signatures: Signatures) -> Signatures:
 
 def identity(map_class: MapClass) -> Label:
     """Return what reference data call the class: its original label, or else its number."""
-    if map_class.label is None:
-        return map_class.id
-    return folded(map_class.label)
+    return folded(map_class.original_label)
 
 
 def _check_numbers(member: Signature, band_count: int) -> None:

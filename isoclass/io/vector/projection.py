@@ -13,8 +13,7 @@ from isoclass.io.vector.rings import Rings, X, Y
 
 EARTH_RADIUS = 6_371_000.0
 SAG = 0.01  # of a pixel: how far a projected edge may stray from its curve
-LATTICE = 17  # points along each side of a grid, which find where on Earth it lies
-MARGIN = 0.25  # of the span of those points, for what lies between them
+MARGIN = 0.25  # of the span of a grid's lattice of points, for what lies between them
 SEAM_INSET = 1e-10  # degrees, which keep each side of a projection's seam on its own side
 PIXEL_DIGITS = 6  # Rounding to these closes that seam again.
 RIM_HALVINGS = 14
@@ -152,8 +151,7 @@ def _surroundings(grid: Grid, degrees: Any) -> Bounds:
 
 def _lattice_in_degrees(grid: Grid, degrees: Any) -> np.ndarray:
     """Return the longitude and latitude of points spread evenly over a grid, less any that are off the Earth."""
-    columns, rows = np.meshgrid(np.linspace(0, grid.width, LATTICE), np.linspace(0, grid.height, LATTICE))
-    xs, ys = apply(grid.affine, columns.ravel(), rows.ravel())
+    xs, ys = apply(grid.affine, *grid.lattice())
     lattice = reprojected(np.column_stack([xs, ys]), grid.crs, degrees)
     return lattice[np.isfinite(lattice).all(axis=1)]
 
