@@ -51,13 +51,13 @@ def plot(
         inputs = _open_inputs(request, image_request, given.signatures, run, stack)
         staged = run.claim(out)
 
+        roles = inputs.find_band_roles()
         bands_owner = str(given.signatures)
         if inputs.image:
             bands_owner = inputs.image.name
-        rgb_numbers = numbers_of(rgb, inputs.bands, bands_owner)
-        scatter_numbers = numbers_of(scatter, inputs.bands, bands_owner)
+        rgb_numbers = numbers_of(rgb, inputs.bands, roles, bands_owner)
+        scatter_numbers = numbers_of(scatter, inputs.bands, roles, bands_owner)
         given = replace(given, rgb=rgb_numbers, scatter=scatter_numbers)
-        roles = inputs.find_band_roles()
         choices = complete_choices(given, inputs, roles, is_page)
         page_detail = None
         if is_page and not inputs.class_map.is_confidence:  # Steps of confidence are no clusters to name.

@@ -74,6 +74,12 @@ def test_bands_may_be_given_by_name(halves):
     assert "no band swir1" in refusal("plot", path, "out.png", "--image", image, "--rgb", "swir1,nir,1")
 
 
+def test_the_colours_that_plot_has_worked_out_are_names_too():
+    run("kmeans", SHORE, "map.tif", "--window", "0,0,40,40")
+    result = report("plot", "map.tif", "out.png", "--image", SHORE, "--rgb", "red,green,blue")
+    assert result["parameters"]["rgb"] == [3, 2, 1]  # B04, B03 and B02 of Sentinel-2
+
+
 def test_dots_are_chosen_by_position():
     random = np.random.default_rng(4)
     ids, image = random.integers(1, 5, (600, 900)), random.integers(1, 255, (3, 600, 900), np.uint8)

@@ -44,12 +44,11 @@ def choose_renderings(
     Images that have the same bands in the same known units share a stretch, so that a change of colour between them is
     a change on the ground.
     """
-    chosen_bands = [numbers_of(rgb, image.bands, image.name) for image in images]
     surveys = [_survey(image, framing) for image, framing in zip(images, framings)]
     renderings = []
-    for image, numbers in zip(images, chosen_bands):
+    for image in images:
         alike = [pixels for other, pixels in zip(images, surveys) if _are_comparable(image, other)]
-        renderings.append(_renderings_of(image, np.hstack(alike), numbers))
+        renderings.append(_renderings_of(image, np.hstack(alike), rgb))
     return renderings
 
 
@@ -79,14 +78,15 @@ def _some_valid_pixels(blocks: list[Block]) -> np.ndarray:
     return pixels[:, ::step].copy()  # A view would keep all the others in memory.
 
 
-def _renderings_of(image: Source, physical: np.ndarray, rgb: tuple[int, ...] | None) -> list[Rendering]:
+def _renderings_of(image: Source, physical: np.ndarray, rgb: Sequence[int | str] | None) -> list[Rendering]:
     """Return the renderings that suit these pixels, which are (bands, n) in physical units."""
     moments = Moments.of(np.ascontiguousarray(physical))
     roles = band_roles(image.bands, moments.covariance)
     gains, biases = conversion(image.physical_bands, image.bands)
     stored = (physical.T * gains + biases).T
     renderings = []
-    for numbers in page_composites(rgb, roles, len(image.bands)):
+    chosen = numbers_of(rgb, image.bands, roles, image.name)
+    for numbers in page_composites(chosen, roles, len(image.bands)):
         bands = [number - 1 for number in numbers]
         lows, highs = stretch_limits(stored[bands], PERCENTILES)
         title = composite_title(numbers, roles, image.band_titles)

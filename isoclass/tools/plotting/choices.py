@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from isoclass.bands.info import BandInfo
+from isoclass.bands.matching import find_band
 from isoclass.errors import UsageError
 from isoclass.imagery.selection import positions_of
 from isoclass.methods.parallelepiped import STDEV_WITHOUT_BOUNDS
@@ -88,11 +89,19 @@ def _pictures_to_show(given: Choices, band_count: int, shows_all: bool) -> tuple
     return tuple(dict.fromkeys(show))
 
 
-def numbers_of(wanted: Sequence[int | str] | None, bands: Sequence[BandInfo], owner: str) -> tuple[int, ...] | None:
-    """Return the numbers, from 1, of the bands that a user gave by name or by number, if any were given."""
+def numbers_of(
+    wanted: Sequence[int | str] | None, bands: Sequence[BandInfo], roles: Mapping[str, int], owner: str
+) -> tuple[int, ...] | None:
+    """Return the numbers, from 1, of the bands that a user gave by number, by name or by role, if any were given."""
     if not wanted:
         return None
-    return tuple(position + 1 for position in positions_of(wanted, bands, owner))
+    named_or_numbered: list[int | str] = []
+    for band in wanted:
+        if isinstance(band, str) and band.lower() in roles and find_band(band, bands) is None:
+            named_or_numbered.append(roles[band.lower()] + 1)
+        else:
+            named_or_numbered.append(band)
+    return tuple(position + 1 for position in positions_of(named_or_numbered, bands, owner))
 
 
 def _default_rgb(roles: Mapping[str, int], band_count: int) -> tuple[int, ...]:
