@@ -174,6 +174,13 @@ def test_every_site_is_accounted_for():
     assert "2 of 7 used; left out are 1 with no class" in run("accuracy", path, sites).stdout
 
 
+def test_a_replaced_geopackage_keeps_no_log_of_the_old_one():
+    run("sample", plain_map("map.tif", COVERS), "s.gpkg")
+    Path("s.gpkg-wal").write_bytes(b"edits that a GIS made to the old points")
+    run("sample", "map.tif", "s.gpkg", "--overwrite")
+    assert [path.name for path in Path().glob("s.*")] == ["s.gpkg"]
+
+
 def test_a_replaced_shapefile_keeps_nothing_of_the_old_one():
     run("sample", plain_map("map.tif", COVERS), "s.shp")
     Path("s.qix").write_bytes(b"a spatial index of the old points")

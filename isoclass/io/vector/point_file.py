@@ -15,6 +15,7 @@ from isoclass.runtime.spreadsheet import csv_text
 
 SHAPEFILE_COMPANIONS = (".shx", ".dbf", ".prj", ".cpg")
 SHAPEFILE_INDEXES = (".qix", ".sbn", ".sbx")  # which a GIS adds, and which would go on listing the old points
+SQLITE_LOGS = ("-wal", "-shm", "-journal")  # SQLite would replay an old GeoPackage's on the new one.
 DRIVERS = {
     ".gpkg": "GPKG",
     ".kml": "KML",
@@ -39,6 +40,8 @@ def claim_points(outputs: Outputs, path: str) -> StagedOutput:
         stem, _ = os.path.splitext(path)
         companions = [stem + suffix for suffix in SHAPEFILE_COMPANIONS]
         stale = [stem + suffix for suffix in SHAPEFILE_INDEXES]
+    elif _driver(path) == "GPKG":
+        stale = [path + ending for ending in SQLITE_LOGS]
     return outputs.claim(path, companions, stale)
 
 
