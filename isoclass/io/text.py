@@ -55,10 +55,15 @@ def _decoded(path: str, content: bytes, code_page: str) -> str:
     """Return the text of bytes that are in Unicode or in this code page."""
     from charset_normalizer import from_bytes
 
-    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", code_page], threshold=ANY_MESS).best()
+    readings = from_bytes(content, cp_isolation=["utf_8", "utf_16", code_page], threshold=ANY_MESS)
+    text = readings.best()
     if text is None:
         _refuse_if_binary(path, content)
         raise FileError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it as 'CSV UTF-8'")
+    for reading in readings:
+        # Text in a code page is hardly ever valid UTF-8, but a few words of Russian may look likelier garbled.
+        if text.encoding == code_page and reading.encoding == "utf_8":
+            return str(reading)
     return str(text)
 
 

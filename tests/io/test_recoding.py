@@ -4,6 +4,8 @@ import csv
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
+
 from isoclass.io.tables.recoding import read_recoding
 
 
@@ -22,3 +24,9 @@ def test_threads_may_read_tables_with_long_cells_at_once():
         recodings = list(pool.map(read_recoding, ["names.csv"] * 8))
     assert all(len(recoding.targets) == 20 for recoding in recodings)
     assert csv.field_size_limit() == usual_limit
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("Вода", "utf-8"), ("غابة", "utf-8"), ("forêt", "cp1252")])
+def test_one_short_name_is_read_in_its_own_encoding(name, encoding):
+    Path("names.csv").write_bytes(f"cluster,name\n1,{name}\n2,water\n".encode(encoding))
+    assert read_recoding("names.csv").targets[1].name == name
