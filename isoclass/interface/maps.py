@@ -211,7 +211,9 @@ def recode(
     """Turn spectral clusters into named classes."""
     from isoclass.tools.recode import recode
 
-    if (table is None) == (reference is None):
+    if table is None and reference is None:
+        raise UsageError("the clusters need names; give either `table` or `reference`")
+    if table is not None and reference is not None:
         raise UsageError("give either `table` or `reference`, and not both")
     if table is not None and save_table:
         raise UsageError("`save_table` goes with `reference`; drop it")

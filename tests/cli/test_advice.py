@@ -32,3 +32,9 @@ def test_masked_pixels_are_said_to_be_among_the_nodata():
     pixels = read(SHORE)[:, :20, :20]
     mask = write("mask.tif", (pixels[0] > pixels[0].mean()).astype("u1"))
     assert "pixels of the nodata" in run("kmeans", write("in.tif", pixels), "out.tif", "--mask", mask).stdout
+
+
+def test_a_missing_option_is_not_answered_as_one_too_many():
+    for command, option in (("maxlik", "--training"), ("recode", "--table")):
+        message = refusal(command, SHORE, "out.tif", status=2)
+        assert option in message and "both" not in message

@@ -98,7 +98,9 @@ class Method(Parameters, ABC):
 
     def check_inputs(self, has_training: bool, has_signatures: bool) -> None:
         """Refuse sites or signatures that the method cannot use, and the lack of those that it needs."""
-        if self.is_supervised and has_training == has_signatures:
+        if self.is_supervised and not has_training and not has_signatures:
+            raise UsageError("the classes are not known; give sites by `training`, or a saved model by `signatures`")
+        if self.is_supervised and has_training and has_signatures:
             raise UsageError("give either `training` or `signatures`, and not both")
         if (has_training and not self.is_supervised) or (has_signatures and not self.takes_signatures):
             raise UsageError(f"{type(self).__name__} finds its own classes; drop `training` and `signatures`")
