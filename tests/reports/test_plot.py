@@ -175,7 +175,7 @@ def test_without_matplotlib():
     Path("shadow/matplotlib.py").write_text("raise ModuleNotFoundError(\"No module named 'matplotlib'\")")
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(["shadow", os.environ.get("PYTHONPATH", "")])}
     path = plain_map("map.tif", [[1, 2]])
-    assert "pip install '.[plot]'" in refusal("plot", path, "out.png", env=environment)
+    assert "pip install matplotlib" in refusal("plot", path, "out.png", env=environment)
     assert report("area", path, env=environment)["pixels"]["classified"] == 2
 
 

@@ -23,7 +23,7 @@ def load_matplotlib() -> None:
         import_module("matplotlib.figure")
     except ImportError as error:
         raise IsoclassError(
-            f"pictures need matplotlib ({error}); install it by running pip install '.[plot]' in the clone of isoclass"
+            f"pictures need matplotlib ({error}); install it by running pip install matplotlib"
         ) from error
     finally:
         _remove_temporary_folder(users_folder)
