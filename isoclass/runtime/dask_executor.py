@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager, suppress
 from typing import Any, TypeVar
 
 from isoclass.errors import FileError, IsoclassError, UsageError
+from isoclass.runtime import signals
 from isoclass.runtime.parallel import AHEAD, Executor, in_order
 from isoclass.runtime.stamps import stamp
 from isoclass.version import __version__
@@ -52,6 +53,7 @@ class Cluster(Executor):
             raise FileError(f"the scheduler at {scheduler} has had no workers for {PATIENCE} s; start some") from None
         self.workers = sum(self._client.nthreads().values())
         self._check_versions()
+        signals.cleanups.append(self._leave)  # A scheduler that misses the end of the connection keeps the tasks.
 
     def _check_versions(self) -> None:
         """Refuse to go on unless every worker has this version of isoclass."""
@@ -141,6 +143,10 @@ class Cluster(Executor):
 
     def close(self) -> None:
         """Leave the cluster, which goes on running."""
+        signals.cleanups.remove(self._leave)
+        self._leave()
+
+    def _leave(self) -> None:
         with suppress(OSError):
             self._client.close(timeout=2)
 
