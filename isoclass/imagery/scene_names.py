@@ -101,7 +101,7 @@ class Listed:
     def parent(self) -> str:
         """The name of its folder."""
         folder = os.path.dirname(os.path.abspath(self.paths[0]))
-        return os.path.basename(folder)
+        return system.as_file_name(os.path.basename(folder))
 
     def fill(self, pattern: str) -> str:
         """Return the file name that a pattern gives this scene."""

@@ -6,6 +6,7 @@ from isoclass.errors import FileError
 from isoclass.runtime import system
 
 SPREADSHEET_ENCODING = "cp1252"
+PIECE_BYTES = 1 << 16
 ANY_MESS = 1.1  # charset_normalizer would reject a text that looks odd to it, as a table may.
 
 
@@ -16,9 +17,12 @@ def read_bytes(path: str, limit: int) -> bytes:
 
 def _read_at_most(source: str | int, path: str, limit: int) -> bytes:
     """Read a file or an open descriptor to its end. Messages call it by `path`."""
+    content = bytearray()
     try:
         with open(source, "rb", closefd=not isinstance(source, int)) as file:
-            content = file.read(limit + 1)
+            # One read would first claim memory for the whole limit, which Windows commits at once.
+            while len(content) <= limit and (piece := file.read(PIECE_BYTES)):
+                content += piece
     except FileNotFoundError:
         raise FileError(f"{path} does not exist; check the name") from None
     except OSError as error:
@@ -27,7 +31,7 @@ def _read_at_most(source: str | int, path: str, limit: int) -> bytes:
         raise FileError(
             f"{path} is over the limit of {limit >> 20} MiB for such a file; check that it is the right one"
         )
-    return content
+    return bytes(content)
 
 
 def read_text(path: str, limit: int) -> str:

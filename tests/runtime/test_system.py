@@ -30,7 +30,7 @@ from support import (
     write,
     write_sites,
 )
-from systems import IS_WINDOWS, let_go, shown_on_a_terminal
+from systems import IS_WINDOWS, OWN_CONSOLE, let_go, shown_on_a_terminal
 
 import isoclass
 from isoclass.io import publish, staging
@@ -261,10 +261,11 @@ def test_paths_that_begin_with_two_backslashes(prefix):
 
 
 @pytest.mark.windows("code pages")
-def test_a_list_that_dir_pipes():
+def test_a_list_that_is_piped_in_the_consoles_code_page():
     shutil.copy(SHORE16, "forêt.tif")
     os.mkdir("maps")
-    subprocess.run(f'dir /b *.tif | "{ISOCLASS}" kmeans --input-list - maps PRINT=--', shell=True, check=True)
+    command = [ISOCLASS, "kmeans", "--input-list", "-", "maps"]
+    subprocess.run(command, input="forêt.tif\r\n".encode("oem"), capture_output=True, check=True, **OWN_CONSOLE)
     assert "forêt.tif" in os.listdir("maps")
 
 
