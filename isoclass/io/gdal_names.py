@@ -9,7 +9,7 @@ from isoclass.io.paths import existing_start
 
 # The colon of a drive parts nothing, whether that begins the name or follows a prefix, as in NETCDF:C:\a.nc:band.
 _NOT_AFTER_DRIVE = r"(?<!^[A-Za-z])(?<!:[A-Za-z])(?<!//[A-Za-z])"
-_BETWEEN_PARTS = re.compile(rf":///(?=[A-Za-z]:)|://|[!?]|{_NOT_AFTER_DRIVE}:|:(?![\\/])")
+_BETWEEN_PARTS = rf":///(?=[A-Za-z]:)|://|[!?]|{_NOT_AFTER_DRIVE}:|:(?![\\/])"
 _CUBE_PREFIXES = ("NETCDF:", "HDF5:", "ZARR:")
 
 
@@ -38,7 +38,7 @@ def _with_absolute_file(path: str, file: str) -> str:
     start = path.index(file, max(prefix_end, 0))
     stop = start + len(file)
     absolute = os.path.abspath(file)
-    if ":" in absolute and path[:start].upper() in _CUBE_PREFIXES:
+    if ":" in absolute and path[:start].upper().endswith(_CUBE_PREFIXES):
         absolute = f'"{absolute}"'  # The driver would take the colon of a drive for the end of the name.
     return path[:start] + absolute + path[stop:]
 
@@ -52,7 +52,7 @@ def local_file(name: str) -> str:
         return local_file(inner)
     if name.startswith("/vsi"):
         return _archive_in(name) or name
-    _prefix, *pieces = _BETWEEN_PARTS.split(name.replace('"', ""))
+    _prefix, *pieces = re.split(_BETWEEN_PARTS, name.replace('"', ""))
     for piece in pieces:
         if os.path.exists(piece):
             return piece

@@ -1,11 +1,10 @@
 """Paths as users type them: with either kind of slash, and with wildcards."""
 
-import glob
 import os
 import re
 
 SEPARATORS = os.sep + (os.altsep or "")
-_WINDOW_ENDING = re.compile(r"\([-\d,]*(:[-\w,]*)?\)$")
+_WINDOW_ENDING = r"\([-\d,]*(:[-\w,]*)?\)$"
 
 
 def with_slashes(path: str) -> str:
@@ -22,7 +21,9 @@ def matching_files(word: str) -> list[str]:
     """Return the files that a name or a wildcard stands for, in order, each with the word's window, if it has one."""
     if os.path.exists(word):
         return [word]
-    without_window = _WINDOW_ENDING.sub("", word)
+    import glob
+
+    without_window = re.sub(_WINDOW_ENDING, "", word)
     window = word[len(without_window) :]
     wildcard = os.path.expanduser(without_window)
     literal = existing_start(wildcard)  # Brackets in it are part of a name.

@@ -91,7 +91,8 @@ def test_our_reader_equals_gdal(writer, accepted):
         path = f"{seed}.tif"
         write_at_random(path, writer, np.random.default_rng(seed))
         accepted.clear()
-        assert np.array_equal(read_by_us(path), read(path)[[2, 0]]), seed
+        # Some builds of GDAL garble big-endian floats as they write them, and NaN is then among the values.
+        assert np.array_equal(read_by_us(path), read(path)[[2, 0]], equal_nan=True), seed
         assert accepted and all(accepted), seed
 
 
