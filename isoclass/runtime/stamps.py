@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 
 from isoclass.errors import FileError
+from isoclass.runtime import system
 
 
 def stamp(path: str) -> object:
@@ -11,7 +12,7 @@ def stamp(path: str) -> object:
     if not os.path.isfile(path):
         return None
     status = os.stat(path)
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return status.st_ino, status.st_size, status.st_mtime_ns, system.change_time(path, status)
 
 
 def check_unchanged(stamps: Mapping[str, object]) -> None:

@@ -48,7 +48,10 @@ CHANGES = {
 }
 
 
-@pytest.mark.parametrize("change", CHANGES)
+NEEDS_POSIX = {"replaced": pytest.mark.posix("replacing a file that is open")}
+
+
+@pytest.mark.parametrize("change", [pytest.param(name, marks=NEEDS_POSIX.get(name, ())) for name in CHANGES])
 def test_an_input_that_changes_during_the_run(change):
     pixels = np.tile(PIXELS, (1, 8, 8))
     process = started_writing(

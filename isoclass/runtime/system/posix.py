@@ -106,6 +106,11 @@ def patiently(action: Callable[[], _Result]) -> _Result:
     return action()
 
 
+def change_time(path: str, status: os.stat_result) -> int:
+    """Return when a file with this status last changed in any way, even if its date was then set back."""
+    return status.st_ctime_ns
+
+
 def read_at(file: IO[bytes], target: memoryview, position: int) -> int:
     """Read from a position in an unbuffered file that threads share, and return the number of bytes read."""
     return os.preadv(file.fileno(), [target], position)

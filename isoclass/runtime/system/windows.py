@@ -36,6 +36,7 @@ _OPEN_ALWAYS = 4
 _FILE_ATTRIBUTE_HIDDEN = 0x2
 _FILE_FLAG_OPEN_REPARSE_POINT = 0x200000
 _FILE_FLAG_DELETE_ON_CLOSE = 0x4000000
+_FILE_BASIC_INFO = 0
 _ERROR_SHARING_VIOLATION = 32
 _LARGEST_USUAL_CLUSTER = 1 << 17  # bytes, on exFAT
 _C_STREAM_LIMIT = 512  # Some of GDAL's drivers open files through the C library.
@@ -174,6 +175,20 @@ def _open_alone(path: str, disposition: int, flags: int) -> int:
     if handle == wintypes.HANDLE(-1).value:
         raise ctypes.WinError(ctypes.get_last_error())
     return msvcrt.open_osfhandle(handle, os.O_RDONLY | os.O_NOINHERIT)
+
+
+def change_time(path: str, status: os.stat_result) -> int:
+    """Ask Windows for the time, since Python gives that of the file's creation in its place."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+    except OSError:  # Reading the file will say why.
+        return status.st_mtime_ns
+    basic_info = (ctypes.c_int64 * 5)()  # the times of creation, access, writing and change, and the attributes
+    handle = wintypes.HANDLE(msvcrt.get_osfhandle(descriptor))
+    _kernel32.GetFileInformationByHandleEx(handle, _FILE_BASIC_INFO, basic_info, ctypes.sizeof(basic_info))
+    os.close(descriptor)
+    _created, _accessed, _written, changed, _attributes = basic_info
+    return changed
 
 
 def read_at(file: IO[bytes], target: memoryview, position: int) -> int:
