@@ -86,13 +86,17 @@ class Outputs:
         for staged in ready:
             with writing(staged.target):
                 staged.sync()
-        check_unchanged(self._stamps)
+        self.check_files_unchanged()
         remote.check_unchanged(self._watched)
         # The inputs have been read by now, so a later call need not check them again.
         self._stamps = {}
         self._watched = []
         if ready:
             _rename_all(ready)
+
+    def check_files_unchanged(self) -> None:
+        """Refuse to go on if a local input has changed since the run began."""
+        check_unchanged(self._stamps)
 
     def discard(self) -> None:
         """Remove whatever has not been published."""

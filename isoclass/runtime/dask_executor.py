@@ -18,9 +18,7 @@ from isoclass.version import __version__
 try:
     import distributed
 except ImportError:
-    raise UsageError(
-        "`scheduler` needs Dask; install it by running pip install '.[cluster]' in the clone of isoclass"
-    ) from None
+    raise UsageError("`scheduler` needs Dask; install it by running pip install distributed") from None
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from isoclass.errors import IsoclassError
 from isoclass.imagery.source import Source
 from isoclass.io.arguments import optional_path
 from isoclass.io.publish import Outputs
@@ -90,5 +91,8 @@ def start_run(command: str, options: Mapping[str, Any], resume: bool = False) ->
         run = Run(command, options, resources, messages, resume)
         try:
             yield run
+        except IsoclassError:
+            run.outputs.check_files_unchanged()  # Such a change is the likelier cause of whatever went wrong.
+            raise
         finally:
             run.outputs.discard()
