@@ -8,7 +8,7 @@ from isoclass.io.raster.window import Window
 from isoclass.runtime.parallel import AHEAD, Resources
 
 SMALL_BLOCK_BYTES = 4 << 20  # stays in the processor's cache, and hides the cost of a call
-LARGE_BLOCK_BYTES = 15 << 20  # hides that of a call for each tile
+LARGE_BLOCK_BYTES = 8 << 20  # hides that of a call for each tile
 FEWEST_LARGE_BLOCKS = 10  # for each thread
 REMOTE_BLOCK_BYTES = 32 << 20  # hides the cost of a trip through the scheduler
 MEMORY_PARTS = 4  # The budget is cut into this many parts, and the blocks under way share one.

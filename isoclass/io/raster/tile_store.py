@@ -10,16 +10,12 @@ from typing import IO, Any
 
 import numpy as np
 
-from isoclass.kernels.jit.lanes import aligned
 from isoclass.records import record
 from isoclass.runtime import system
 
 PLACE_SIZES = 8  # Places in the temporary file come in so many sizes for each doubling, so that they can be used again.
 DECODING_COPIES = 4  # as stored, inflated, parted into bands, and in GDAL's cache
 SPARE_BYTES = 32 << 20  # of the program's own allowance
-SLAB_BYTES = 8 << 20  # The system maps so much in huge pages, which are far cheaper to touch first.
-HUGE_PAGE_BYTES = 2 << 20
-ALIGNMENT = 64  # bytes, of each tile in a slab
 WORKER_SHARE = 1 / 4  # of the budget, for a store in another process
 
 
@@ -66,7 +62,6 @@ class TileStore:
         self.lock = threading.RLock()
         self.used = 0
         self._large_decoding = threading.Lock()
-        self._slab = np.empty(0, np.uint8)  # what is left of the latest one
         self._file: IO[bytes] | None = None
         self._file_size = 0
         self._free_starts: dict[int, list[int]] = {}  # of the unused places in the file, by their size
@@ -127,25 +122,6 @@ class TileStore:
         if DECODING_COPIES * size > max(self.budget, SPARE_BYTES):
             return self._large_decoding
         return nullcontext()
-
-    def allocate(self, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-        """Return an unfilled array for a tile that is kept.
-
-        Once much memory is in use, small tiles are cut from large shared arrays (slabs), which are quicker to fill.
-        """
-        size = math.prod(shape) * dtype.itemsize
-        is_large_run = self.used > SLAB_BYTES
-        is_small_tile = 2 * size < SLAB_BYTES
-        if not (is_large_run and is_small_tile):
-            return np.empty(shape, dtype)
-        with self.lock:
-            if size > len(self._slab):
-                self.used += len(self._slab)  # The end of the old slab is lost.
-                self._slab = aligned((SLAB_BYTES,), np.uint8, HUGE_PAGE_BYTES)
-            taken = self._slab[:size]
-            padding = -size % ALIGNMENT
-            self._slab = self._slab[size + padding :]
-        return taken.view(dtype).reshape(shape)
 
     def spill(self, values: np.ndarray) -> Spilled | None:
         """Write a tile to the temporary file. Return None if there is no room there, which costs only time."""

@@ -210,11 +210,7 @@ class Tiles:
         """Decode a tile and return its values. Hold them for other windows if there is room, in memory or on disk."""
         size = tile.size * self._decoder.pixel_bytes
         fits = self._store.take(size)
-        if fits and keep:
-            target = self._store.allocate(self._decoder.shape_of(tile), self._decoder.dtype)
-        else:
-            target = self._decoder.new_array(tile)
-        values = self._decoder.decode(tile, prefetched, target)
+        values = self._decoder.decode(tile, prefetched, self._decoder.new_array(tile))
 
         held: Decoded | None
         if fits:

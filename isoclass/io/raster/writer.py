@@ -15,6 +15,7 @@ import rasterio
 
 from isoclass.bands.info import BandInfo, Units
 from isoclass.errors import FileError, UsageError
+from isoclass.io.flushing import Flusher
 from isoclass.io.gdal_errors import GDAL_ERRORS, gdal_cause
 from isoclass.io.raster import stored_legend
 from isoclass.io.raster.formats import COMMAND_TAG, QUANTITY_TAG, format_of
@@ -95,11 +96,13 @@ class ImageWriter:
             self._tiff_path = os.path.join(staged.folder, "whole.isoclass.tif")
         self._dataset: Any = None  # It is created at the first block, whose shape decides its layout.
         self._checksums: list[tuple[Window, int]] = []
+        self._flusher = Flusher(staged)
 
     def __enter__(self) -> "ImageWriter":
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._flusher.close()
         if self._dataset is not None:
             with suppress(*GDAL_ERRORS):
                 self._dataset.close()
@@ -115,12 +118,15 @@ class ImageWriter:
                 self._checksums.append((complete, checksum(complete_values)))
         except GDAL_ERRORS as error:
             raise self._failure(gdal_cause(error)) from error
+        if self._format == "GTiff":  # Otherwise the TIFF is only a step, and need never reach the disk.
+            self._flusher.add(values.nbytes)
 
     def finish(self) -> None:
         """Close the image, put it into its format, and prove that it reads back as written."""
         try:
             self._dataset.close()
             self._verify(self._tiff_path)
+            self._flusher.wait()
             categories = None
             if self._content.classes is not None:
                 categories = self._write_sidecar(self._content.classes)

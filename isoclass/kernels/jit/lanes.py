@@ -26,11 +26,11 @@ Flags = Any  # Comparing lanes gives a flag for each lane. Flags take & and |.
 _CACHE_LINE_BYTES = 64
 
 
-def aligned(shape: tuple[int, ...], dtype: "DTypeLike", boundary: int = _CACHE_LINE_BYTES) -> np.ndarray:
-    """Return an unfilled array that starts on a boundary. By default, no register's load straddles two cache lines."""
+def aligned(shape: tuple[int, ...], dtype: "DTypeLike") -> np.ndarray:
+    """Return an unfilled array that starts on a cache line, so that no register's load straddles two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    padded = np.empty(size + boundary, np.uint8)
-    start = -padded.ctypes.data % boundary
+    padded = np.empty(size + _CACHE_LINE_BYTES, np.uint8)
+    start = -padded.ctypes.data % _CACHE_LINE_BYTES
     return padded[start : start + size].view(dtype).reshape(shape)
 
 
