@@ -99,19 +99,23 @@ class Trial:
     def _label_by(self, fit: FoldFit, bands: Canvas, measures: Canvas | None) -> tuple[np.ndarray, np.ndarray]:
         """Return the chosen pixels' labels for each setting, and their probabilities for each kind of planes."""
         class_count = len(self.factors[0])
-        by_kind = []
+        factors = np.array(self.factors, np.float32)[:, None]
+        labels = []
+        probabilities = []
         for own in _planes_of_each_kind(fit, bands, measures):
-            rounds = spread(own, class_count, max(self.contexts), bands.stride)
-            by_kind.append([bands.chosen(planes.swapaxes(0, 1)[:class_count]) for planes in rounds])
-        probabilities = np.array(by_kind)  # (kinds, rounds, n, classes)
+            by_round = self._chosen_by_round(own, bands, class_count)
+            alone = by_round[0]
+            for context in self.contexts:
+                # These are the scores by which `choose` labels a pixel, as (factors, n, classes).
+                scores = np.sqrt(np.sqrt(alone * by_round[context]) * by_round[context]) * factors
+                labels.append(scores.argmax(axis=-1))
+            probabilities.append(alone)
+        return np.concatenate(labels), np.array(probabilities)
 
-        # This is the score by which `choose` labels a pixel, as (kinds, contexts, factors, n, classes).
-        alone = probabilities[:, :1]
-        in_context = probabilities[:, self.contexts]
-        combined = np.sqrt(np.sqrt(alone * in_context) * in_context)
-        scores = combined[:, :, None] * np.array(self.factors, np.float32)[:, None]
-        labels = scores.argmax(axis=-1)
-        return labels.reshape(-1, len(bands.rows)), probabilities[:, 0]
+    def _chosen_by_round(self, own: np.ndarray, canvas: Canvas, class_count: int) -> list[np.ndarray]:
+        """Return the (n, classes) probabilities of a canvas's chosen pixels, before and after each round."""
+        rounds = spread(own, class_count, max(self.contexts), canvas.stride)
+        return [canvas.chosen(planes.swapaxes(0, 1)[:class_count]) for planes in rounds]
 
 
 def working_values(class_count: int) -> int:
