@@ -8,13 +8,13 @@ from isoclass.blocks import Block, Labelled, Rule
 from isoclass.errors import MethodError
 from isoclass.kernels.chi_square import chi_square_quantile, chi_square_tail
 from isoclass.kernels.decide import Discriminant, Metric, decide
+from isoclass.kernels.posteriors import posteriors
 from isoclass.records import record
 from isoclass.runtime import journal
 from isoclass.stats.covariance import Conditioned, condition, whitening
 from isoclass.stats.signatures import Signatures
 
 TIE_BREAK = 1e-12  # It outweighs rounding in Gaussian scores, so that ties go to the lowest class.
-POSTERIOR_VALUES = 1 << 17  # Posteriors are worked out in parts of about this size, which bounds their memory.
 
 
 @record
@@ -61,26 +61,7 @@ class PosteriorRule(DiscriminantRule):
         labelled = super().label(block, with_layers)
         if not with_layers:
             return labelled
-        class_count, band_count = self.discriminant.centres.shape
-        layers = np.full((class_count, len(block.valid)), np.nan, np.float32)
-        part_size = POSTERIOR_VALUES // max(class_count, band_count)
-        for start in range(0, len(block.valid), part_size):
-            positions = start + np.flatnonzero(block.valid[start : start + part_size])
-            layers[:, positions] = self._posteriors(block.pixels[:, positions])
-        return replace(labelled, layers=layers)
-
-    def _posteriors(self, pixels: np.ndarray) -> np.ndarray:
-        """Return the probability of each class for pixels (bands, n), as (classes, n)."""
-        discriminant = self.discriminant
-        scaled = pixels * discriminant.scales[:, None]
-        # A score is -2 log(prior * density), but for a constant that all classes share.
-        scores = np.empty((len(discriminant.ids), pixels.shape[1]))
-        for index, matrix in enumerate(discriminant.whitening):
-            offsets = matrix @ scaled - discriminant.centres[index][:, None]
-            scores[index] = (offsets**2).sum(axis=0) + discriminant.penalties[index]
-        # Measured from the best score, the odds cannot all underflow to 0.
-        odds = np.exp((scores.min(axis=0) - scores) / 2)
-        return odds / odds.sum(axis=0)
+        return replace(labelled, layers=posteriors(self.discriminant, block.pixels, block.valid))
 
 
 def nearest_centre(signatures: Signatures, metric: str = "euclidean", limit: float | None = None) -> DiscriminantRule:

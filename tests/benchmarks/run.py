@@ -28,7 +28,8 @@ CUBE = Recipe("cube", 1000, 1000, 200, "uint16")
 HUGE = Recipe("huge", 22_136, 25_298)
 SEASON = Season("season")
 JP2_SIDE = 5490  # a quarter of a granule, whose decoding alone takes over a minute
-PRODUCT_LINES = [f"{name} --training {{stem}}.train.geojson" for name in ("mindist", "maxlik", "mixture")]
+SUPERVISED = ("mindist", "maxlik", "mixture --context 3", "mixture")
+PRODUCT_LINES = [f"{words} --training {{stem}}.train.geojson" for words in SUPERVISED]
 PRODUCT_LINES += [
     "train {in} out.json --training {stem}.train.geojson",
     "scale {in} bytes.tif",
@@ -197,11 +198,11 @@ def merging(bench: Bench, items: list, command: str = "kmeans", rule: str = "med
 
 def forest(bench: Bench) -> None:
     scene = bench.build(TM)
-    ours, maxlik = bench.race(*(bench.ours(f"{name} --training {{sites}}", scene) for name in ("mixture", "maxlik")))
+    lines = ["mixture", "mixture --context 3", "maxlik"]
+    times = bench.race(*(bench.ours(f"{line} --training {{sites}}", scene) for line in lines))
     peer, _ = once(bench.peer("sklearn_forest", scene))
-    print(
-        f"mixture on tm: {ours:.2f} s, {ours / maxlik:.1f} x maxlik's time, {peer / ours:.0f} x as fast as the forest"
-    )
+    for line, seconds in zip(lines, times):
+        print(f"{line:20} {seconds:5.2f} s {seconds / times[-1]:4.1f} x maxlik {peer / seconds:4.0f} x the forest")
 
 
 def commands(bench: Bench) -> None:
