@@ -1,14 +1,13 @@
 """A file server on loopback that takes ranges, counts what it sends, and fails on demand."""
 
 import multiprocessing
+import os
 import re
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import unquote
-
-from systems import IS_WINDOWS
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -72,7 +71,7 @@ def serving(folder=".", fault=no_fault, login=None, query=None, moved=None, is_f
         vars(server).update(settings)
         server.url = f"http://127.0.0.1:{server.server_port}"
         if is_forked:
-            context = multiprocessing.get_context("spawn" if IS_WINDOWS else "fork")
+            context = multiprocessing.get_context("spawn" if os.name == "nt" else "fork")
             process = context.Process(target=_serve_on, args=(server.socket, settings), daemon=True)
             process.start()
             try:
