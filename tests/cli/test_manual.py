@@ -99,8 +99,6 @@ def test_pages_fit_80_columns(page):
         command = ["groff", "-t", "-man", "-Tutf8", "-P-cbou", "-rLL=78n", page]  # as man sets it for 80 columns
         lines += subprocess.check_output(command, encoding="utf-8").splitlines()
     too_long = [line for line in lines if len(line) > 80]
-    if too_long and page.stem == "isoclass-benchmarks":
-        pytest.xfail("its table ODDITIES is too wide")
     assert too_long == []
 
 
