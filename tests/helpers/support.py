@@ -101,7 +101,13 @@ def file_size_limit(size):
 
 
 def contents():
-    return {path.name: path.read_bytes() if path.is_file() else "folder" for path in Path().iterdir()}
+    return {path.name: _content_of(path) for path in Path().iterdir()}
+
+
+def _content_of(path):
+    if path.suffix == ".lock":  # On Windows, nobody can open that of a live run.
+        return "lock"
+    return path.read_bytes() if path.is_file() else "folder"
 
 
 def start(*words, **options):

@@ -9,6 +9,8 @@ import pytest
 from server import serving
 from support import SHORE, classify, read, refusal, write
 
+from isoclass.runtime import system
+
 PIXELS = read(SHORE)
 
 
@@ -20,7 +22,7 @@ def replacing(path, other):
     def fault(name, start):
         if name == path and start > 0:
             with suppress(FileNotFoundError):
-                os.replace(other, path)
+                system.patiently(lambda: os.replace(other, path))  # Another reply may have the file open.
 
     return fault
 
