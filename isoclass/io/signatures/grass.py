@@ -113,7 +113,9 @@ def _parse_colour(words: Iterator[str], last_line: str, band_count: int) -> Colo
     shares = [parse_number(word) for word in islice(words, 4)]  # A fourth shows that there are too many.
     if not shares:
         return None
-    if len(shares) != 3 or len(last_line.split()) < 3 or not all(0 <= share <= 1 for share in shares):
+    are_three_on_the_last_line = len(shares) == 3 and len(last_line.split()) >= 3
+    are_shares = all(0 <= share <= 1 for share in shares)
+    if not (are_three_on_the_last_line and are_shares):
         raise ValueError(f"there are more numbers than {band_count} bands need")
     red, green, blue = (round(255 * share) for share in shares)
     return red, green, blue
