@@ -104,7 +104,7 @@ def picture_grid(grid: Grid, size: int) -> Grid:
 def _north_up(grid: Grid) -> Affine:
     """Return the transform of the same pixels, counted from their north-west corner if they lie along the axes."""
     affine = grid.affine
-    if grid.transform is None or affine.b or affine.d:
+    if grid.transform is None or grid.is_rotated:
         return affine
     west, _, _, north = grid.bounds()
     return Affine(abs(affine.a), 0, west, 0, -abs(affine.e), north)

@@ -66,8 +66,7 @@ class Grid:
         """The columns in 360 degrees of longitude, if columns follow longitude."""
         if self.transform is None or not self.crs or not self.crs.is_geographic:
             return None
-        is_rotated = self.transform.b != 0 or self.transform.d != 0
-        if is_rotated:
+        if self.is_rotated:
             return None
         return 360 / abs(self.transform.a)
 
@@ -206,6 +205,11 @@ class Grid:
     def ground_corners(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the x and the y of the four corners on the ground."""
         return apply(self.affine, *corners(self.window.bounds))
+
+    @property
+    def is_rotated(self) -> bool:
+        """Whether its rows or its columns run askew to the axes of its CRS."""
+        return self.affine.b != 0 or self.affine.d != 0
 
     def bounds(self) -> Bounds:
         """Return the west, south, east and north edges on the ground."""

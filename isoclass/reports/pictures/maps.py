@@ -47,9 +47,7 @@ def _draw_picture(rgba: np.ndarray, grid: Grid, zoom: int, axes: Axes) -> None:
 
 def _edges(grid: Grid) -> tuple[float, float, float, float]:
     """Return the left, right, bottom and top of a grid's picture: in its coordinates, or else in pixels."""
-    affine = grid.affine
-    is_rotated = affine.b != 0 or affine.d != 0
-    if is_rotated or grid.transform is None:
+    if grid.is_rotated or grid.transform is None:
         return 0.0, grid.width, grid.height, 0.0
     west, south, east, north = grid.bounds()
     return west, east, south, north
